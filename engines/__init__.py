@@ -1,0 +1,1 @@
+"""The outside world: model servers and models run in process."""

@@ -1,0 +1,1 @@
+"""Metrics, claims, judges, and paired comparisons with their intervals."""

@@ -1,0 +1,1 @@
+"""The search space, and the pipeline or harness that it varies."""

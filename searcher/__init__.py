@@ -1,0 +1,1 @@
+"""The search: scheduler, policies, decisions, and the SQL store with its views."""

@@ -1,0 +1,1 @@
+"""Visits, transcripts and notes: their types, readers and slices."""
