@@ -1,0 +1,155 @@
+"""An OpenAI-compatible server on loopback whose replies a test scripts.
+
+with ScriptedServer(lambda request: "A note.") as server:
+    section = {"model": "hosted_vllm/scripted", "api_base": server.url}
+"""
+
+import json
+import socket
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str | None = ""
+    """The completion or, with a status other than 200, the error's message."""
+    finish_reason: str = "stop"
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+    delay: float = 0.0
+    raw: str | bytes | None = None
+    """Sent as the whole body."""
+    drop: bool = False
+    """Cut the connection instead of answering."""
+
+
+class ScriptedServer:
+    """Answers every POST with `reply(request_json)`, which runs in the connection's own thread.
+
+    Any model name is answered. `/v1/models` lists `models`, each with `root` (by default its own
+    name) and `max_model_len`; all three, and `reply`, may be changed while the server runs. Set
+    `listing` to a Reply to answer that route otherwise, and `down` to cut every connection.
+    """
+
+    def __init__(
+        self,
+        reply: Callable[[dict], str | Reply],
+        models: Iterable[str] = ("scripted",),
+        root: str | None = None,
+        max_model_len: int | None = None,
+    ):
+        self.reply = reply
+        self.models, self.root, self.max_model_len = list(models), root, max_model_len
+        self.listing: Reply | None = None
+        self.down = False
+        self.requests: list[dict] = []
+        """The body of each POST, in order of arrival."""
+        self.headers: list[dict[str, str]] = []
+        """The headers of every request, GET too, with names in lower case."""
+        self.in_flight = self.most_in_flight = 0
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http.script = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.down = True
+        self._closed.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+    def _list(self):
+        cards = [
+            {"id": name, "root": self.root or name, "max_model_len": self.max_model_len}
+            for name in self.models
+        ]
+        return self.listing or Reply(raw=json.dumps({"object": "list", "data": cards}))
+
+    def _answer(self, request):
+        with self._lock:
+            self.requests.append(request)
+            self.in_flight += 1
+            self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        try:
+            reply = self.reply(request)
+            reply = Reply(reply) if isinstance(reply, str) else reply
+            self._closed.wait(reply.delay)
+            return reply
+        finally:
+            with self._lock:
+                self.in_flight -= 1
+
+
+def _body(reply, request):
+    if reply.raw is not None:
+        return reply.raw.encode() if isinstance(reply.raw, str) else reply.raw
+    if reply.status != 200:
+        return json.dumps({"error": {"message": reply.text, "code": reply.status}}).encode()
+    read = sum(len(str(message["content"]).split()) for message in request.get("messages", []))
+    wrote = len((reply.text or "").split())
+    message = {"role": "assistant", "content": reply.text}
+    completion = {
+        "id": "scripted",
+        "object": "chat.completion",
+        "created": 0,
+        "model": request.get("model"),
+        "choices": [{"index": 0, "message": message, "finish_reason": reply.finish_reason}],
+        "usage": {"prompt_tokens": read, "completion_tokens": wrote, "total_tokens": read + wrote},
+    }
+    return json.dumps(completion).encode()
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 512
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
+
+    def do_GET(self):
+        script = self.server.script
+        script.headers.append({name.lower(): value for name, value in self.headers.items()})
+        reply = script._list() if self.path == "/v1/models" else Reply(status=404)
+        self._send(Reply(drop=True) if script.down else reply, {})
+
+    def do_POST(self):
+        script = self.server.script
+        script.headers.append({name.lower(): value for name, value in self.headers.items()})
+        length = int(self.headers["Content-Length"])
+        body = self.rfile.read(length)
+        if script.down or len(body) < length:
+            self._send(Reply(drop=True), {})
+        else:
+            request = json.loads(body)
+            self._send(script._answer(request), request)
+
+    def _send(self, reply, request):
+        if reply.drop:
+            self.close_connection = True
+            with suppress(OSError):
+                self.connection.shutdown(socket.SHUT_RDWR)
+            return
+        body = _body(reply, request)
+        self.send_response(reply.status)
+        for name, value in {"Content-Type": "application/json", **reply.headers}.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
