@@ -1,0 +1,26 @@
+"""The objective: a weighted sum of per-visit metrics in their own units, to be maximised."""
+
+from collections.abc import Mapping
+
+from visits.errors import Unscored
+
+DEFAULT_OBJECTIVE = {
+    "term_recall": 0.3,
+    "term_precision": 0.3,
+    "rouge_l": 0.4,
+    "invented_terms": -5.0,
+}
+
+
+def objective_value(
+    weights: Mapping[str, float], scores: Mapping[str, float | Unscored]
+) -> float | Unscored:
+    """Sum the parts that are defined on this visit. A part that failed leaves it unscored."""
+    total, defined = 0.0, False
+    for name, weight in weights.items():
+        score = scores.get(name, Unscored("not reported"))
+        if not isinstance(score, Unscored):
+            total, defined = total + weight * score, True
+        elif not score.undefined:
+            return Unscored(f"{name}: {score.reason}")
+    return total if defined else Unscored("no part of the objective is defined on this visit")
