@@ -1,0 +1,1 @@
+"""The public data sets, one a module, read in their publishers' layouts."""

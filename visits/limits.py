@@ -1,0 +1,16 @@
+"""How much input is read. Each limit lies well above what a clinic or a study brings."""
+
+MAX_TABLE_BYTES = 200_000_000
+"""A table, on disk and unpacked: twice the size of 10,000 full-length visits with notes."""
+MAX_TEXT_BYTES = 20_000_000
+"""Any other text file."""
+MAX_TEXT_CHARACTERS = 1_000_000
+"""One transcript, note or other cell: about 18 hours of speech."""
+MAX_VISITS = 50_000
+"""The rows of a table, or the files of a folder."""
+MAX_EMPTY_ROWS = 1_100_000
+"""A spreadsheet saved whole ends in up to 1,048,576 empty rows."""
+MAX_COLUMNS = 200
+MAX_ID_CHARACTERS = 200
+MAX_TITLE_ROWS = 50
+"""The rows above a table's header."""

@@ -1,0 +1,38 @@
+"""Notes from anywhere, and the references that they are scored against."""
+
+from pathlib import Path
+
+from visits.columns import NOTE_NAMES, VISIT_NAMES, Columns
+from visits.errors import InputError
+from visits.folders import list_files
+from visits.slicing import drawn_slice, named_slice
+from visits.sources import BUNDLED, read_visits
+from visits.tables import read_table
+from visits.text import read_document
+from visits.types import Visit
+from visits.visit_table import as_visits
+
+
+def read_references(path: Path | str) -> list[Visit]:
+    """Like `read_visits`, but a table needs no transcripts and its slices are not checked."""
+    path = Path(path)
+    if str(path) == BUNDLED or path.is_dir():
+        return read_visits(path)
+    rows = read_table(path, Columns(VISIT_NAMES, ("note", "transcript")))
+    slices = [named_slice(row.cells.get("slice", "")) or drawn_slice(row.id, 0) for row in rows]
+    return as_visits(rows, slices, path)
+
+
+def read_notes(path: Path | str) -> dict[str, str]:
+    """Id → note, from a table or a folder of files named by id. An empty note is ""."""
+    path = Path(path)
+    if not path.is_dir():
+        rows = read_table(path, Columns(NOTE_NAMES, ("note",)))
+        return {row.id: row.cells["note"] for row in rows}
+    files: dict[str, Path] = {}
+    for file in list_files(path):
+        if file.suffix.lower() in (".txt", ".md") and files.setdefault(file.stem, file) != file:
+            raise InputError(f"{files[file.stem].name} and {file.name} have the same id", path)
+    if not files:
+        raise InputError("holds no .txt or .md file", path)
+    return {id: read_document(file) for id, file in files.items()}
