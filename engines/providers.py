@@ -1,0 +1,32 @@
+"""What a model's prefix means, known without importing LiteLLM."""
+
+EMBEDDED = "embedded"
+
+HOSTED = {
+    "anthropic": "https://api.anthropic.com",
+    "cerebras": "https://api.cerebras.ai/v1",
+    "deepinfra": "https://api.deepinfra.com/v1/openai",
+    "deepseek": "https://api.deepseek.com",
+    "fireworks_ai": "https://api.fireworks.ai/inference/v1",
+    "gemini": "https://generativelanguage.googleapis.com/v1beta",
+    "groq": "https://api.groq.com/openai/v1",
+    "mistral": "https://api.mistral.ai/v1",
+    "openrouter": "https://openrouter.ai/api/v1",
+    "sambanova": "https://api.sambanova.ai/v1",
+    "together_ai": "https://api.together.xyz/v1",
+    "xai": "https://api.x.ai/v1",
+}
+"""Always passed to LiteLLM, which would otherwise let an environment variable choose the host."""
+
+UNCONFINED = ("aiohttp_openai", "bedrock", "chatgpt", "github_copilot", "sagemaker", "vertex_ai")
+"""Families of routes that find credentials, or open connections, by themselves."""
+
+
+def listing_request(provider: str, url: str, key: str | None) -> tuple[str, dict[str, str]]:
+    """The URL and headers that ask a server which models it has."""
+    if provider == "anthropic":
+        headers = {"x-api-key": key or "", "anthropic-version": "2023-06-01"}
+        return f"{url.removesuffix('/v1')}/v1/models", headers
+    if provider == "gemini":
+        return f"{url}/models", {"x-goog-api-key": key or ""}
+    return f"{url}/models", {"Authorization": f"Bearer {key}"} if key else {}

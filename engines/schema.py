@@ -1,0 +1,134 @@
+"""One entry of the queue file's `models:`."""
+
+import re
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    ConfigDict,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from engines.providers import EMBEDDED, HOSTED, UNCONFINED
+from visits.schema import Section, queue_folder, wrong
+
+
+class ModelSection(Section):
+    model_config = ConfigDict(hide_input_in_errors=True, str_strip_whitespace=True)
+
+    model: str
+    api_base: tuple[str, ...] = ()
+    """One URL for each replica."""
+    api_key_env: str | None = None
+    concurrency: PositiveInt | None = None
+    """Calls at once on each endpoint."""
+    timeout: PositiveFloat = 300.0
+    """Seconds that a server has for one reply."""
+    patience: PositiveFloat = 7200.0
+    """Seconds that an outage may last."""
+    context: PositiveInt | None = None
+    thinking: bool | None = None
+    version: str | None = None
+    input_price: NonNegativeFloat | None = None
+    """Of a million tokens, as is `output_price`."""
+    output_price: NonNegativeFloat | None = None
+
+    @property
+    def provider(self) -> str:
+        """What stands before the first slash, if there is one."""
+        return self.model.partition("/")[0] if "/" in self.model else ""
+
+    @property
+    def name(self) -> str:
+        return self.model.split("/", 1)[-1]
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        """Where calls go; nowhere for an embedded model."""
+        return self.api_base or ((HOSTED[self.provider],) if self.provider in HOSTED else ())
+
+    @property
+    def destination(self) -> str:
+        return ", ".join(self.urls) or "this process"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "api_key" in data:
+            raise wrong(
+                "keep the key out of this file: put it in an environment variable, "
+                "and give that variable's name as api_key_env",
+                "api_key",
+            )
+        return {"model": data} if isinstance(data, str) else data
+
+    @field_validator("model")
+    @classmethod
+    def _locate(cls, model: str, info: ValidationInfo) -> str:
+        provider, slash, name = model.partition("/")
+        if not (name if slash else provider) or "://" in model:
+            raise wrong("name a model, such as hosted_vllm/Qwen/Qwen3-8B; a URL goes in api_base")
+        if slash and provider.startswith(UNCONFINED):
+            raise wrong(
+                f"{provider}/ finds its own credentials or connections; use the service's "
+                "OpenAI-compatible URL with openai/, api_base and api_key_env"
+            )
+        if provider != EMBEDDED:
+            return model
+        folder = queue_folder(info) / Path(name).expanduser()
+        if name and folder.is_dir():
+            return f"{EMBEDDED}/{folder.resolve()}"
+        if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
+            raise wrong(f"{folder} is not a folder, and '{name}' is not a hub name (owner/model)")
+        return model
+
+    @field_validator("api_base", mode="before")
+    @classmethod
+    def _one_or_many(cls, urls: Any) -> Any:
+        return [urls] if isinstance(urls, str) else urls
+
+    @field_validator("api_base")
+    @classmethod
+    def _plain_urls(cls, urls: tuple[str, ...]) -> tuple[str, ...]:
+        for url in urls:
+            try:
+                parts = urlsplit(url)
+                sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+            except ValueError:
+                sound = False
+            if not sound or re.search(r"[\x00-\x20]", url):
+                raise wrong("must be a URL such as http://127.0.0.1:8000/v1")
+            if "@" in parts.netloc or parts.query or parts.fragment:
+                raise wrong("must hold no credentials or query; name a key with api_key_env")
+        return tuple(dict.fromkeys(u.rstrip("/").removesuffix("/chat/completions") for u in urls))
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _variable_name(cls, name: str | None) -> str | None:
+        # Some keys are valid names too, but those are long and of mixed case.
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]\w{0,23}", name):
+            raise wrong("must be the name of an environment variable, such as MY_KEY, not a key")
+        return name
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.provider == EMBEDDED:
+            for key in ("api_base", "api_key_env"):
+                if getattr(self, key):
+                    raise wrong("an embedded model runs in this process; remove this key", key)
+        elif not self.urls:
+            raise wrong(
+                "api_base is required, so that text goes only where this file says; "
+                "to run a model in this process, write embedded/<hub name or folder>"
+            )
+        elif not self.api_base and not self.api_key_env:
+            raise wrong("api_key_env is required: the name of the variable that holds the key")
+        if (self.input_price is None) != (self.output_price is None):
+            raise wrong("give both input_price and output_price, or neither")
+        return self

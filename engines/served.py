@@ -1,0 +1,245 @@
+"""A model behind HTTP: retries, replicas, outages, and a watch on its weights."""
+
+import asyncio
+import os
+import random
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from engines.backend import TOO_LONG, Completion, Request
+from engines.calls import Sampling
+from engines.faults import Fault, Kind
+from engines.replica import Card, Replica
+from engines.schema import ModelSection
+from engines.shared_tasks import SharedTasks
+from engines.wire import Endpoint
+from visits.errors import InputError, RunError, Unscored
+from visits.schema import nearest
+
+ATTEMPTS = 14
+"""Where a fifth of all calls fail, one request in six thousand million fails this often."""
+SUSPICIOUS = 3
+"""Faults in a row after which the server itself is in doubt."""
+FIRST_PAUSE = 0.1
+LONGEST_PAUSE = 5.0
+CARD_SECONDS = 15.0
+BYTES_PER_TOKEN = 3.5
+"""Fewer than English has, so that an estimate of tokens errs high."""
+
+PROBE = Request([{"role": "user", "content": "Say OK."}], Sampling(temperature=1.0, max_tokens=16))
+
+
+class ServedModel:
+    def __init__(
+        self,
+        alias: str,
+        section: ModelSection,
+        endpoints: Sequence[Endpoint],
+        notify: Callable[[str], None],
+    ) -> None:
+        self._alias, self._section, self._notify = alias, section, notify
+        key = self._read_key()
+        self._replicas = [Replica(section, endpoint, key) for endpoint in endpoints]
+        self.slots = sum(endpoint.slots for endpoint in endpoints)
+        self._card = Card({})
+        self._checks: SharedTasks[None] = SharedTasks()
+        self._recoveries: dict[Replica, asyncio.Task[None]] = {}
+        self._changed = asyncio.Event()
+        self._down_since = 0.0
+        self._fatal: str | None = None
+
+    def _read_key(self) -> str | None:
+        variable = self._section.api_key_env
+        if variable is None:
+            return None
+        key = os.environ.get(variable, "").strip()
+        if not (key and key.isascii() and key.isprintable()):
+            raise RunError(f"model {self._alias}: set the variable {variable} to its key")
+        return key
+
+    async def open(self) -> object:
+        for replica in self._replicas:
+            await self._reach(replica)
+        self._card = self._replicas[0].card
+        if any(replica.card != self._card for replica in self._replicas):
+            raise InputError(f"model {self._alias}: its replicas do not serve the same weights")
+        return self._section.name, self._card.weights
+
+    async def _reach(self, replica: Replica) -> None:
+        began = time.monotonic()
+        for faults in range(1, ATTEMPTS):
+            try:
+                card = replica.card = await replica.read_card()
+                break
+            except Fault as fault:
+                late = time.monotonic() - began > (LONGEST_PAUSE if fault.kind is Kind.LOST else 30)
+                if fault.kind is Kind.FATAL or late or faults == 2 * SUSPICIOUS:
+                    raise self._stop(replica, f"cannot be reached ({fault})") from None
+                await self._pause(faults, fault)
+        replica.card_read_at = time.monotonic()
+        if card.listed and card.name is None:
+            # Only a call tells a wrong name from one that the server takes without listing it.
+            try:
+                await self._probe(replica)
+            except RunError as error:
+                raise RunError(f"{error}; {nearest(self._section.name, card.listed)}") from None
+
+    async def close(self) -> None:
+        for task in self._recoveries.values():
+            task.cancel()
+        await asyncio.gather(*self._recoveries.values(), return_exceptions=True)
+        await self._checks.close()
+
+    async def complete(self, request: Request) -> Completion | Unscored:
+        """Fit `max_tokens` to the context, which takes the server's help: it has the tokenizer."""
+        context = self._card.weights.get("max_model_len")
+        limit = request.sampling.max_tokens
+        if context:
+            words = sum(len(message["content"].split()) for message in request.messages)
+            limit = min(limit, context - words)
+        elif context := self._section.context:
+            # A server that does not state its context may cut a prompt without a word.
+            size = sum(len(message["content"].encode()) for message in request.messages)
+            limit = min(limit, context - int(size / BYTES_PER_TOKEN))
+        shortest = None
+        while limit > 0:
+            reply = await self._send(_limited(request, limit))
+            if not isinstance(reply, Fault):
+                return reply
+            shortest = shortest or await self._send(_limited(request, 1))
+            if not isinstance(shortest, Completion):
+                return shortest if isinstance(shortest, Unscored) else TOO_LONG
+            context, read = reply.context or context, shortest.input_tokens
+            limit = context - read if context and read and context - read < limit else limit // 2
+        return TOO_LONG
+
+    async def _send(self, request: Request) -> Completion | Unscored | Fault:
+        """Retry until the request is answered, is to blame, or overflows the context."""
+        faults = strikes = 0
+        began = time.monotonic()
+        while True:
+            replica = await self._choose()
+            try:
+                async with replica.endpoint.slot() as exchange:
+                    if replica.card_is_older(CARD_SECONDS) and not replica.down:
+                        with suppress(Fault):  # the attempt will meet the same fault
+                            await self._check_weights(replica)
+                    if replica.down or self._fatal:
+                        continue
+                    return await replica.attempt(request, exchange)
+            except Fault as caught:
+                fault = caught
+            if fault.kind is Kind.OVERFLOW:
+                return fault
+            if fault.kind is Kind.FATAL:
+                raise self._stop(replica, f"refuses calls ({fault})")
+            if fault.kind is Kind.REFUSED:
+                if not replica.answers:
+                    await self._examine(replica)
+                return Unscored(f"the request was refused ({fault})")
+            faults += 1
+            answers = replica.answers
+            await self._pause(faults, fault)
+            if replica.answers == answers and max(faults, replica.faults_in_a_row) >= SUSPICIOUS:
+                await self._examine(replica)
+            if replica.down:
+                await self._choose()
+                began = time.monotonic()
+            # An outage costs each request a strike or two, so one that crashes the server ends.
+            strikes += fault.kind is not Kind.BUSY
+            if strikes >= ATTEMPTS or (
+                faults >= ATTEMPTS and time.monotonic() - began > self._section.patience
+            ):
+                return Unscored(f"the server keeps failing on this request alone ({fault})")
+
+    async def _choose(self) -> Replica:
+        """The least busy replica that is up. An outage is waited out here."""
+        while not self._fatal:
+            if up := [replica for replica in self._replicas if not replica.down]:
+                return min(up, key=lambda each: each.endpoint.load / each.endpoint.slots)
+            self._changed.clear()
+            patience = self._section.patience
+            try:
+                async with asyncio.timeout(self._down_since + patience - time.monotonic()):
+                    await self._changed.wait()
+            except TimeoutError:
+                self._fatal = (
+                    f"model {self._alias}: {self._section.destination} has been down for "
+                    f"{patience:g} s; once it is back, run again to resume"
+                )
+        raise RunError(self._fatal)
+
+    async def _pause(self, faults: int, fault: Fault) -> None:
+        back_off = min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** min(faults - 1, 20))
+        asked = min(fault.retry_after, self._section.patience)
+        await asyncio.sleep(max(asked, back_off * random.uniform(0.5, 1)))
+
+    def _stop(self, replica: Replica, cause: str) -> RunError:
+        self._fatal = self._fatal or f"model {self._alias}: {replica.endpoint.url} {cause}"
+        self._changed.set()
+        return RunError(self._fatal)
+
+    async def _probe(self, replica: Replica) -> Fault | None:
+        """Try a request that holds no visit's text and that any working server answers."""
+        try:
+            async with replica.endpoint.slot() as exchange:
+                await replica.attempt(PROBE, exchange)
+        except Fault as fault:
+            if fault.kind is Kind.FATAL or (fault.kind is Kind.REFUSED and not replica.answers):
+                raise self._stop(replica, f"refuses calls ({fault})") from None
+            return fault
+        return None
+
+    async def _examine(self, replica: Replica) -> None:
+        """Find out whether the replica answers anything at all, and mark it down if not."""
+
+        async def examine() -> None:
+            answers = replica.answers
+            for faults in range(1, SUSPICIOUS + 1):
+                fault = await self._probe(replica)
+                if fault is None or replica.answers > answers:
+                    return
+                if faults < SUSPICIOUS:
+                    await self._pause(faults, fault)
+            assert fault is not None
+            replica.down, self._down_since = True, time.monotonic()
+            self._notify(f"model {self._alias}: {replica.endpoint.url} is down ({fault}); waiting")
+            self._recoveries[replica] = asyncio.create_task(self._recover(replica, fault))
+
+        if not replica.down:
+            await self._checks.join(f"examine {replica.endpoint.url}", examine)
+
+    async def _recover(self, replica: Replica, fault: Fault | None) -> None:
+        began, faults = time.monotonic(), 0
+        with suppress(RunError):  # kept in `_fatal`, for the callers
+            while fault is not None:
+                faults += 1
+                await self._pause(faults, fault)
+                try:
+                    fault = await self._probe(replica)
+                    if fault is None:
+                        await self._check_weights(replica)
+                except Fault as caught:
+                    fault = caught
+            replica.down = False
+            self._changed.set()
+            seconds = time.monotonic() - began
+            self._notify(f"model {self._alias}: {replica.endpoint.url} is back ({seconds:.0f} s)")
+
+    async def _check_weights(self, replica: Replica) -> None:
+        async def check() -> None:
+            if await replica.read_card() != self._card:
+                raise self._stop(
+                    replica,
+                    "now serves other weights; restore them, or run again to search with the "
+                    "new ones, whose results are kept apart",
+                )
+            replica.card_read_at = time.monotonic()
+
+        await self._checks.join(f"weights {replica.endpoint.url}", check)
+
+
+def _limited(request: Request, max_tokens: int) -> Request:
+    return replace(request, sampling=replace(request.sampling, max_tokens=max_tokens))
