@@ -23,7 +23,7 @@ class Sampling:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """One finished call. `key` covers all that shaped it; None means that the server did not say."""
+    """One finished call. `key` covers all that shaped it; None means the server did not say."""
 
     key: str
     stage: str

@@ -23,6 +23,7 @@ def _import() -> Any:
         LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
         LITELLM_OFFLINE_MODE="true",
         LITELLM_MODE="PRODUCTION",
+        LITELLM_RUST="false",  # that core has its own HTTP client
     )
     import litellm
     from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler, HTTPHandler

@@ -1,5 +1,7 @@
 """What a model's prefix means, known without importing LiteLLM."""
 
+import re
+
 EMBEDDED = "embedded"
 
 HOSTED = {
@@ -18,8 +20,11 @@ HOSTED = {
 }
 """Always passed to LiteLLM, which would otherwise let an environment variable choose the host."""
 
-UNCONFINED = ("aiohttp_openai", "bedrock", "chatgpt", "github_copilot", "sagemaker", "vertex_ai")
-"""Families of routes that find credentials, or open connections, by themselves."""
+UNCONFINED = re.compile(
+    "(aiohttp_openai|bedrock|chatgpt|databricks|github_copilot|huggingface|sagemaker|sap|vertex_ai)"
+    "(_.*)?"
+)
+"""Routes that find credentials, or open connections, by themselves."""
 
 
 def listing_request(provider: str, url: str, key: str | None) -> tuple[str, dict[str, str]]:

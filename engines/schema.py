@@ -74,7 +74,7 @@ class ModelSection(Section):
         provider, slash, name = model.partition("/")
         if not (name if slash else provider) or "://" in model:
             raise wrong("name a model, such as hosted_vllm/Qwen/Qwen3-8B; a URL goes in api_base")
-        if slash and provider.startswith(UNCONFINED):
+        if slash and UNCONFINED.fullmatch(provider):
             raise wrong(
                 f"{provider}/ finds its own credentials or connections; use the service's "
                 "OpenAI-compatible URL with openai/, api_base and api_key_env"
