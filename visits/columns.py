@@ -1,6 +1,7 @@
 """Which of a table's columns are ours, under the names that people give them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,8 +50,8 @@ NOTE_NAMES: Names = {
 
 
 def fold(name: str) -> str:
-    """A name without its letter case, spacing and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    """A name without its letter case, spacing and punctuation, unless that is all it has."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name.strip()
 
 
 @dataclass(frozen=True)

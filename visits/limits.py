@@ -6,6 +6,8 @@ MAX_TEXT_BYTES = 20_000_000
 """Any other text file."""
 MAX_TEXT_CHARACTERS = 1_000_000
 """One transcript, note or other cell: about 18 hours of speech."""
+MAX_ROW_CHARACTERS = 8_000_000
+"""One row as written, where an escaped character takes six."""
 MAX_VISITS = 50_000
 """The rows of a table, or the files of a folder."""
 MAX_EMPTY_ROWS = 1_100_000

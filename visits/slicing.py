@@ -1,6 +1,7 @@
 """Which slice a visit lies in, and keeping the slices apart."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -34,6 +35,7 @@ def limited(visits: Sequence[Visit], limit: int, seed: int) -> list[Visit]:
 
 
 def wording(text: str) -> bytes:
-    """A digest that texts share when only letter case or spacing sets them apart."""
-    letters = unicodedata.normalize("NFKC", text).casefold().encode()
-    return hashlib.sha256(letters.translate(None, b" \t\n\r\f\v")).digest()
+    """A digest that texts share when only letter case, spacing or quotation marks set them apart."""
+    if not text.isascii():
+        text = re.sub("[‘’“”\u200b\ufeff]", "", unicodedata.normalize("NFKC", text))
+    return hashlib.sha256(text.casefold().encode().translate(None, b" \t\n\r\f\v'\"")).digest()

@@ -12,7 +12,7 @@ _MAX_CHARACTERS = 60
 _MAX_WORDS = 6
 _NOTE_NAME = re.compile(
     r"note|summar|transcri|dialog|conversation|reference|predict|generated|soap|assessment"
-    r"|subjective|objective|impression|groundtruth"
+    r"|subjective|objective|impression|groundtruth|remark|comment"
     r"|\b(?:ref|gold|truth|target|answer|expected|output|completion|response|text|plan|hpi)s?\b"
 )
 _KIND_NAME = re.compile(r"\b(?:type|kind|style|format|template|language)$")

@@ -52,9 +52,10 @@ def check_size(size: int, limit: int, path: Path | str) -> None:
 
 
 def _as_utf8(data: bytes, path: Path | str) -> bytes:
+    chunks = (data[at : at + 65536] for at in range(0, len(data), 65536))
     try:
         # The library weighs plausibility, and can prefer another reading of valid UTF-8.
-        for _ in codecs.iterdecode(io.BytesIO(data), "utf-8"):
+        for _ in codecs.iterdecode(chunks, "utf-8"):
             pass
     except UnicodeDecodeError:
         from charset_normalizer import from_bytes

@@ -14,16 +14,17 @@ _STAMP = rf"(?:\[ ?{_SPAN} ?\]|\( ?{_SPAN} ?\)|{_SPAN}(?!\w))"
 _GAP = r"[ \t\xa0]{0,8}"
 _NAME = r"[^\W\d_](?:[\w .'’-]{0,39}?)(?: ?\([^\W\d_][\w .'’-]{0,29}\))?"
 _BOLD = r"(?:\*\*|__|\*)?"
+_CLOSE = r"(?:\*\*|__|\*(?!\w))?"
 _BEFORE = rf"(?:[-*>•] |>> ?)?{_BOLD}(?:(?P<before>{_STAMP}){_BOLD}{_GAP}(?:[-–|] )?)?"
 _AFTER = rf"(?:{_GAP}(?P<after>{_STAMP}))"
 _LABELS = [
     re.compile(_BEFORE + form)
     for form in (
-        rf"{_BOLD}\[(?P<name>{_NAME})\]{_BOLD}(?:{_GAP}(?=[\[(])(?P<after>{_STAMP}))?:?{_BOLD}",
-        rf"(?P<b>{_BOLD})(?P<name>{_NAME})(?P=b)?{_AFTER}?(?P=b)?{_GAP}(?:：|:(?!//|(?<=\d:)\d))"
-        rf"(?P=b)?(?:{_GAP}(?=[\[(])(?P<late>{_STAMP}))?",
+        rf"{_BOLD}\[(?P<name>{_NAME})\]{_BOLD}(?:{_GAP}(?=[\[(])(?P<after>{_STAMP}))?:?{_CLOSE}",
+        rf"{_BOLD}(?P<name>{_NAME}){_BOLD}{_AFTER}?{_BOLD}{_GAP}(?:：|:(?!//|(?<=\d:)\d))"
+        rf"{_CLOSE}(?:{_GAP}(?=[\[(])(?P<late>{_STAMP}))?",
         rf"{_BOLD}(?P<name>{_NAME}){_BOLD}{_AFTER}?{_BOLD}$",
-        rf"(?P<name>(?i:speaker)_\d{{1,3}})\b{_AFTER}?",
+        rf"(?P<name>(?i:speaker)_\d{{1,3}})\b(?:{_GAP}(?=[\[(])(?P<after>{_STAMP}))?",
     )
 ]
 _ALONE = _LABELS[2]

@@ -10,6 +10,8 @@ from visits.strata import strata_names
 from visits.tables import Row, read_table
 from visits.types import Slice, Transcript, Visit
 
+_NO_PATIENT = {"-", "?", "n/a", "na", "nan", "none", "null", "unknown"}
+
 
 def read_visit_table(path: Path, columns: Mapping[str, str], seed: int) -> list[Visit]:
     """The visits in the file's order. No transcript, recording or patient is in two slices."""
@@ -28,12 +30,17 @@ def as_visits(rows: Sequence[Row], slices: Sequence[Slice], path: Path) -> list[
             slice=slice_,
             transcript=Transcript(text) if (text := row.cells.get("transcript")) else None,
             note=row.cells.get("note") or None,
-            patient=row.cells.get("patient") or None,
+            patient=_patient(row) or None,
             strata={name.strip(): value for name in strata if (value := row.extras[name])},
             audio=_audio(row, path),
         )
         for row, slice_ in zip(rows, slices, strict=True)
     ]
+
+
+def _patient(row: Row) -> str:
+    patient = row.cells.get("patient", "")
+    return "" if patient.lower() in _NO_PATIENT else patient
 
 
 def _audio(row: Row, path: Path) -> tuple[Path, ...]:
@@ -46,7 +53,7 @@ def _slices(rows: Sequence[Row], seed: int, path: Path) -> list[Slice]:
     first: dict[tuple[str, object], tuple[Row, Slice]] = {}
     slices = []
     for row in rows:
-        patient = row.cells.get("patient", "").casefold()
+        patient = _patient(row).casefold()
         marks = _marks(row, patient, path)
         if named:
             slice_ = _named(row, path)

@@ -8,7 +8,7 @@ from pathlib import Path
 from visits.columns import Columns
 from visits.errors import InputError
 from visits.formats.records import Records, no_header, under_header
-from visits.limits import MAX_TABLE_BYTES, MAX_TEXT_CHARACTERS, MAX_TITLE_ROWS
+from visits.limits import MAX_ROW_CHARACTERS, MAX_TABLE_BYTES, MAX_TEXT_CHARACTERS, MAX_TITLE_ROWS
 from visits.text import read_lines
 
 _SEPARATORS = "\t;|,"  # the comma is last because a column's name may hold one
@@ -46,8 +46,17 @@ def _separator(line: str) -> str:
 def _grid(
     lines: Iterator[str], separator: str, above: int, path: Path
 ) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     start = above + 1
+
+    def bounded(line: str) -> str:
+        if len(line) > MAX_ROW_CHARACTERS:
+            cause = f"the row is longer than the limit of {MAX_ROW_CHARACTERS:,} characters"
+            raise InputError(cause, path, start)
+        return line
+
+    reader = csv.reader(
+        map(bounded, lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
     try:
         for cells in reader:
             yield start, cells

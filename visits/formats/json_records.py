@@ -10,11 +10,10 @@ from typing import Any
 from visits.columns import Columns
 from visits.errors import InputError
 from visits.formats.records import Record, Records, check_shape
-from visits.limits import MAX_TABLE_BYTES, MAX_TEXT_CHARACTERS
+from visits.limits import MAX_ROW_CHARACTERS, MAX_TABLE_BYTES
 from visits.text import read_lines
 
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
-_MAX_RECORD_CHARACTERS = 8 * MAX_TEXT_CHARACTERS  # an escape takes six
 
 
 class _RepeatedKeyError(Exception):
@@ -89,8 +88,8 @@ def _decode(text: str, at: int, line: int, path: Path) -> tuple[Any, int]:
             return _DECODER.raw_decode(text[at : at + window])
         except json.JSONDecodeError as error:
             cut = at + window < len(text)
-            if cut and window < _MAX_RECORD_CHARACTERS:
-                window = min(window * 4, _MAX_RECORD_CHARACTERS)
+            if cut and window < MAX_ROW_CHARACTERS:
+                window = min(window * 4, MAX_ROW_CHARACTERS)
                 continue
             cause = f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
             if cut:

@@ -1,0 +1,28 @@
+from collections import Counter
+
+from visits.sources import read_visits
+
+
+def test_aci_bench_loads_as_published(public_data):
+    visits = read_visits(public_data / "aci-bench")
+    assert visits == read_visits(public_data / "aci-bench/data")
+    sizes = Counter(visit.slice for visit in visits)
+    assert (sizes["validation"], sizes["test"]) == (87, 40) and sizes["audit"] in (40, 80)
+    assert {visit.strata["dataset"] for visit in visits} == {"aci", "virtassist", "virtscribe"}
+
+
+def test_aci_benchs_challenge_transcript_is_of_its_subsets_kind(public_data):
+    for visit in read_visits(public_data / "aci-bench"):
+        kind = {"aci": "asr", "virtscribe": "corrected"}.get(visit.strata["dataset"])
+        assert set(visit.recorded) == ({"asr", "corrected"} if kind else set())
+        if kind:
+            assert visit.recorded[kind].text.split() == visit.transcript.text.split()
+
+
+def test_mts_dialog_loses_only_training_copies_of_held_out_dialogues(public_data):
+    visits = read_visits(public_data / "mts-dialog")
+    assert visits == read_visits(public_data / "mts-dialog/Main-Dataset")
+    sizes = Counter(visit.slice for visit in visits)
+    assert (sizes["validation"], sizes["test"]) == (1198, 100) and sizes["audit"] in (200, 400)
+    assert len({visit.id for visit in visits}) == len(visits)
+    assert all(visit.note and set(visit.strata) == {"section_header"} for visit in visits)
