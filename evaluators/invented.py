@@ -2,20 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from evaluators.lexicon import Lexicon, Term, load_lexicon
+from evaluators.lexicon import Lexicon, Mention, Term, load_lexicon
 from evaluators.metric import Better, Family, Metric, Need, Sample, Scores
-from evaluators.normalise import tokens
+from evaluators.normalise import PAUSE, tokens
 from evaluators.quantities import DOSE_UNITS, Measure, Quantity, find_quantities
 from evaluators.schema import ScoringSection
 from evaluators.term_list import Kind
 
-_NEAR = 10
-"""How many words apart the parts of a phrase, or a bare number and its drug, may be spoken."""
+_NEAR = 6
+"""How many words apart the parts of a phrase or of a blood pressure may be spoken."""
+_NEAR_DRUG = 20
+"""The same for a drug and a bare number, which may answer a question about it."""
+_MAX_LETTERS = 6
 _MIN_SIMILARITY = 0.78
 _MIN_MISSPELT = 5
 _DOSING = DOSE_UNITS | {"dose", "doses", "dosage", "daily", "twice", "strength"}
@@ -79,7 +82,7 @@ class Spoken:
     def __init__(self, transcript: str, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._words = tokens(transcript)
-        self._mentions = list(lexicon.find(self._words))
+        self._mentions = [*lexicon.find(self._words), *self._spelt_out()]
         self._names = {mention.term.name for mention in self._mentions}
 
     def has_term(self, term: Term) -> bool:
@@ -99,6 +102,17 @@ class Spoken:
         if quantity.measure is Measure.DOSE:
             return quantity.value in self._bare_doses
         return quantity.value in self._readings
+
+    def _spelt_out(self) -> Iterator[Mention]:
+        """Abbreviations written letter by letter: "a U T I"."""
+        for start in [index for index, word in enumerate(self._words) if len(word) == 1]:
+            letters = self._words[start]
+            for letter in self._words[start + 1 : start + _MAX_LETTERS]:
+                if len(letter) > 1 or letter == PAUSE:
+                    break
+                letters += letter
+                for term in self._lexicon.lookup(letters):
+                    yield Mention(term, start, start + len(letters))
 
     def _has_phrase(self, phrase: str) -> bool:
         """Whether its words come close together, in any order: "your pressure has been high"."""
@@ -168,13 +182,14 @@ class Spoken:
             start for term, start, _ in self._mentions if term.kind in (Kind.DRUG, Kind.CUSTOM)
         }
         dosing.update(index for index, word in enumerate(self._words) if word in _DOSING)
-        return {
-            value
-            for measure, value, unit, index in self._quantities
-            if measure is Measure.UNKNOWN
-            and not unit
-            and not dosing.isdisjoint(range(index - 2 * _NEAR, index + _NEAR))
-        }
+        doses = set()
+        for measure, value, unit, place in self._quantities:
+            # "One" and "two" turn up in any sentence, so they must stand beside the drug.
+            before, after = (2, 2) if value in ("1", "2") else (_NEAR_DRUG, _NEAR)
+            near = not dosing.isdisjoint(range(place - before, place + after + 1))
+            if measure is Measure.UNKNOWN and not unit and near:
+                doses.add(value)
+        return doses
 
     @cached_property
     def _readings(self) -> set[str]:
@@ -184,9 +199,9 @@ class Spoken:
             if quantity.measure is Measure.UNKNOWN or quantity.unit == "blood pressure":
                 readings.update([quantity.value, *quantity.value.split("/")])
         for first, second in pairwise(self._quantities):
-            if second.index - first.index <= _NEAR // 2:
+            if second.place - first.place <= _NEAR:
                 readings.add(f"{first.value}/{second.value}")
-            if second.index - first.index == 1:  # "ninety eight six"
+            if second.place - first.place == 1:  # "ninety eight six"
                 readings.add(f"{first.value}.{second.value}")
         return readings
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from evaluators import normalise
-from evaluators.term_list import Entry, Kind, inflections, read_entries
+from evaluators.term_list import Entry, Kind, plural, read_entries
 from visits.errors import RunError
 from visits.keys import content_key
 
@@ -108,8 +108,7 @@ class Lexicon:
         meaning = f"{kind}:{'+'.join(term.name for term in terms)}"
         for spelling in spellings:
             self._meanings[spelling] = meaning
-            for form in inflections(spelling):
-                self._meanings.setdefault(form, meaning)
+            self._meanings.setdefault(plural(spelling), meaning)
         self._hints[terms[0].name] = self.hints(terms[0].name) + entry.hints
 
 
@@ -138,10 +137,8 @@ def _tables() -> dict[str, Any]:
     from platformdirs import user_cache_path
 
     path = user_cache_path("scribe-search") / f"lexicon-{_version()}.json"
-    tables: dict[str, Any]
     with suppress(OSError, ValueError):
-        tables = json.loads(path.read_bytes())
-        return tables
+        return dict(json.loads(path.read_bytes()))
 
     # -P keeps the working folder off the path: it may well hold a `visits` of its own.
     command = [sys.executable, "-P", "-m", "evaluators.lexicon_source"]
@@ -156,5 +153,4 @@ def _tables() -> dict[str, Any]:
             draft = Path(folder, path.name)
             draft.write_bytes(derived.stdout)
             draft.replace(path)
-    tables = json.loads(derived.stdout)
-    return tables
+    return dict(json.loads(derived.stdout))

@@ -20,7 +20,7 @@ from wordfreq import get_frequency_dict
 
 from evaluators.lexicon import OWN_TERMS
 from evaluators.normalise import normalise
-from evaluators.term_list import Kind, inflections, read_entries
+from evaluators.term_list import Kind, plural, read_entries
 
 Spellings = dict[str, tuple[Kind, list[str]]]
 
@@ -29,6 +29,9 @@ _COMMONEST = 4.0
 _EVERYDAY = 3.0
 _WORD_OR_NAME = 2.6
 _RARE_NAME = 2.0
+
+_SHORT = 5
+"""Brands of so few letters are mostly also abbreviations, names or foreign words."""
 
 _PLAIN_NAME = re.compile(r"[a-z][a-z0-9]{2,}(?:[ /-][a-z0-9]+){0,2}")
 _DOSAGE_FORM = re.compile(
@@ -42,7 +45,8 @@ _CONDITION_ENDING = re.compile(
 )
 _NOT_CONDITIONS = frozenset({"diagnosis", "prognosis", "anastomosis", "aponeurosis", "stoma"})
 _QUALIFIER = re.compile(
-    r"\(.*?\)|\[.*?\]|\b(?:other|unspecified|specified|acute|chronic|nos|not elsewhere classified)\b"
+    r"\(.*?\)|\[.*?\]|\b(?:other|unspecified|specified|acute|chronic|nos"
+    r"|not elsewhere classified)\b"
 )
 _HEADS = frozenset({"disease", "syndrome", "disorder", "failure", "deficiency", "palsy", "fever"})
 
@@ -56,13 +60,7 @@ def derive() -> dict[str, Any]:
     for entry in own:
         for spelling in entry.spellings + entry.names * (len(entry.names) == 1):
             ours[spelling] = (entry.kind, entry.names)
-    inflected = {
-        form: meaning
-        for spelling, meaning in ours.items()
-        for form in inflections(spelling)[: 1 if meaning[0] is Kind.DRUG else None]
-        if _zipf(form) < _COMMONEST or form.endswith("s")
-    }
-    table |= inflected | ours
+    table |= {plural(spelling): meaning for spelling, meaning in ours.items()} | ours
 
     def settled(kind: Kind, names: list[str]) -> str:
         """A name that is itself another's spelling gives way to it, so that a thing has one."""
@@ -94,6 +92,8 @@ def _drugs() -> tuple[Spellings, list[str]]:
         prescribed = "medline_plus_id" in sources or "nhs_url" in sources
         if spelling in names or not names:
             limit, names = _COMMONEST if prescribed and names else _WORD_OR_NAME, [spelling]
+        elif len(spelling) <= _SHORT:
+            limit = _RARE_NAME if prescribed else 0
         elif (prescribed or len(names) > 1) and not _HORMONAL.search(canonical):
             limit = _WORD_OR_NAME
         else:
@@ -129,7 +129,7 @@ def _conditions() -> Spellings:
             named = word in titles and _zipf(word) < _EVERYDAY
             condition = named or (_CONDITION_ENDING.search(word) and word not in _NOT_CONDITIONS)
             meaning = (Kind.CONDITION if condition else Kind.OTHER, [word])
-            for form in (word, *inflections(word)):
+            for form in (word, plural(word)):
                 if _zipf(form) < _COMMONEST and (form in words or _zipf(form)):
                     found.setdefault(form, meaning)
     for title in sorted(titles):

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import chain
 
-from evaluators.numbers import digits, is_number, to_digits
+from evaluators.numbers import DETACHED_POINT, digits, is_number, to_digits
 from evaluators.spelling import fold, respell
 
 VERSION = 1
@@ -26,11 +26,12 @@ _PIECE = re.compile(
     | (?P<number>[0-9]+(?:\.[0-9]+|,[0-9]{1,3}(?![0-9,/]))?|(?<![\w.])\.[0-9]+)
     | (?P<word>(?:[^\W0-9_]|'(?=[a-z]))(?:[^\W_]|'(?=[a-z])|[\u0300-\u036f\u0900-\u0dff])*)
     | (?P<sign>[%°&/])
-    | [.,;:!?()\[\]|•—]
+    | [.,;:!?()|•—]
     """,
     re.VERBOSE,
 )
 _DOTTED = re.compile(r"\b(?:[a-z]\.){2,}")
+_RANGE = re.compile(r"(?<![0-9.-])([0-9.]*[0-9])[-–](?=[0-9.]*[0-9](?![0-9-]))")
 _VULGAR = re.compile("(?<=[0-9])(?=[¼½¾])")
 _FRACTIONS = {"1/2": "0.5", "1/4": "0.25", "3/4": "0.75"}
 _SIGNS = {"%": "percent", "°": "degrees", "&": "and", "/": "/"}
@@ -42,6 +43,10 @@ _IRREGULAR = {"ca": "can", "wo": "will", "sha": "shall"}
 _BEFORE_IS = frozenset({"it", "he", "she", "that", "there", "here", "what", "who", "how", "where"})
 _AFTER_NUMBER = {"cc": "ml", "ccs": "ml", "mil": "ml", "mils": "ml", "u": "unit", "mm": "mm"}
 _UNIT_PHRASES = {
+    ("m", "g"): "mg",
+    ("m", "c", "g"): "mcg",
+    ("m", "l"): "ml",
+    ("c", "c"): "ml",
     ("per", "cent"): "percent",
     ("international", "unit"): "unit",
     ("mm", "hg"): "mmhg",
@@ -62,6 +67,8 @@ def normalise(text: str) -> list[str]:
 
 def tokens(text: str) -> list[str]:
     """The same words, with a `PAUSE` wherever the text has one."""
+    if " . " in text:
+        text = DETACHED_POINT.sub(r"\1 point ", text)
     chunks = text.replace("\n", " ; ").split()
     return _read_in_context(to_digits(list(chain.from_iterable(map(_pieces, chunks)))))
 
@@ -74,7 +81,7 @@ def _pieces(chunk: str) -> tuple[str, ...]:
         lambda found: found[0].replace(".", "") + " ", fold(chunk).replace("⁄", "/")
     )
     pieces: list[str] = []
-    for found in _PIECE.finditer(chunk):
+    for found in _PIECE.finditer(_RANGE.sub(r"\1 to ", chunk)):
         match found.lastgroup:
             case "word" | "ordinal":
                 pieces += _word(found[0])
@@ -112,7 +119,8 @@ def _read_in_context(words: list[str]) -> list[str]:
         before = read[-1] if read else ""
         after = words[done] if done < len(words) else ""
         for phrase, unit in _UNIT_PHRASES.items():
-            if word == phrase[0] and tuple(words[index : index + len(phrase)]) == phrase:
+            spelt = tuple(words[index : index + len(phrase)]) == phrase
+            if spelt and (len(word) > 1 or is_number(before)):  # the M G of "E M G" is no unit
                 word, done = unit, index + len(phrase)
                 break
         if word == "/":

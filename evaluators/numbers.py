@@ -1,5 +1,6 @@
 """Spoken numbers as digits. Neighbouring numbers stay apart unless speech runs them together."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -11,9 +12,14 @@ _SMALL |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)} | {"
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 1_000_000}
 _STARTS = frozenset({*_SMALL, *_SCALES, "point", "half", "quarter"})
 
+DETACHED_POINT = re.compile(
+    rf"\b({'|'.join(_SMALL)}) \. (?=(?:{_DIGITS.replace(' ', '|')})\b)", re.IGNORECASE
+)
+"""How some recognisers write a decimal point: "ninety eight . six"."""
+
 _STRENGTHS = frozenset({"mg", "mcg", "g", "ml", "unit"})
 _FORMS = frozenset({"tablet", "tab", "pill", "capsule", "dose", "patch"})
-_BEFORE_THE_NOUN_POINT = frozenset({"this", "that", "some", "any", "which", "what", "the", "a"})
+_BEFORE_THE_NOUN_POINT = frozenset({"this", "that", "some", "any", "which", "what", "the"})
 
 Reading = tuple[Decimal, int]
 """A value, and the index of the word after it."""

@@ -23,14 +23,14 @@ class Measure(StrEnum):
 
 
 class Quantity(NamedTuple):
-    """The number at `words[index]`."""
+    """The number at `words[place]`."""
 
     measure: Measure
     value: str
     """As in the text; a blood pressure is `140/90`."""
     unit: str
     """A dose's unit, or a vital sign's name."""
-    index: int
+    place: int
 
     @property
     def key(self) -> tuple[str, str]:
@@ -92,13 +92,8 @@ def find_quantities(words: Sequence[str]) -> Iterator[Quantity]:
         if index < done or not is_number(value) or len(value) > _MAX_DIGITS:
             continue
         after = [*words[index + 1 : index + 6], *[PAUSE] * 5]
-        # The first number of "5 to 10 mg", "5-10 mg" or "5/325 mg" shares the second's unit.
-        if after[0] in _RANGE_WORDS and is_number(after[1]):
-            unit = after[2:]
-        elif is_number(after[0]) and 1 < float(after[0]) / max(float(value), 0.01) <= 4:
-            unit = after[1:]
-        else:
-            unit = after
+        # The first number of "5 to 10 mg" or "5/325 mg" shares the second's unit.
+        unit = after[2:] if after[0] in _RANGE_WORDS and is_number(after[1]) else after
 
         if unit[0] in DOSE_UNITS:
             in_blood = unit[1] == "per" and unit[2] in ("dl", "l", "min", "minute")
@@ -106,6 +101,8 @@ def find_quantities(words: Sequence[str]) -> Iterator[Quantity]:
         elif after[0] in ("over", "on") and _is_pressure(value, after[1]):
             done = index + 3
             yield Quantity(Measure.VITAL_SIGN, f"{value}/{after[1]}", "blood pressure", index)
+        elif len(value) == 1 and is_number(after[0]) and after[1] in DOSE_UNITS:
+            yield Quantity(Measure.OTHER, value, "", index)  # the 2 of "2 5 mg tablets"
         elif unit[0].removesuffix("s") in _OTHER_UNITS:
             yield Quantity(Measure.OTHER, value, unit[0], index)
         elif sign := _SIGN_UNITS.get(unit[0]) or _announced(words, index):

@@ -74,14 +74,15 @@ def _shared(first: Iterable[Hashable], second: Iterable[Hashable]) -> int:
 
 
 def _lines(text: str, stemming: bool) -> list[list[str]]:
-    lines = [words for line in text.lower().split("\n") if (words := _words(line))]
+    lines = [words for line in text.split("\n") if (words := split_words(line))]
     return [list(map(_stemmer(), words)) for words in lines] if stemming else lines
 
 
-def _words(line: str) -> list[str]:
-    if line.isascii():
-        return line.encode().translate(_ASCII_WORDS).decode().split()
-    return _any_script()(unicodedata.normalize("NFC", line))
+def split_words(text: str) -> list[str]:
+    """Lower-case runs of letters and digits."""
+    if text.isascii():
+        return text.lower().encode().translate(_ASCII_WORDS).decode().split()
+    return _any_script()(unicodedata.normalize("NFC", text.lower()))
 
 
 @cache

@@ -60,15 +60,13 @@ def read_entries(text: str, path: Path) -> Iterator[Entry]:
             yield Entry(kind, names, spellings, _phrases(hints))
 
 
-def inflections(phrase: str) -> list[str]:
-    """A phrase with its last word as a plural and, where it stands alone, as a participle."""
-    if len(phrase) < 4 or not phrase[-1].isalpha() or phrase.endswith(("s", "ing", "ed")):
-        return []
+def plural(phrase: str) -> str:
+    """The phrase itself where it has none, or is so short that adding a letter makes a new word."""
+    if len(phrase) < 4 or not phrase[-1].isalpha() or phrase.endswith(("s", "ed")):
+        return phrase
     if phrase.endswith("y") and phrase[-2] not in "aeou":
-        return [phrase[:-1] + "ies"]
-    plural = phrase + ("es" if phrase.endswith(("ch", "sh", "x")) else "s")
-    stem = phrase.removesuffix("e")
-    return [plural] if " " in phrase else [plural, stem + "ing", stem + "ed"]
+        return phrase[:-1] + "ies"
+    return phrase + ("es" if phrase.endswith(("ch", "sh", "x")) else "s")
 
 
 def _items(text: str) -> list[str]:

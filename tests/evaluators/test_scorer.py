@@ -1,0 +1,111 @@
+import asyncio
+from statistics import fmean
+
+import pytest
+
+from evaluators.metric import Sample
+from evaluators.objective import DEFAULT_OBJECTIVE, objective_value
+from evaluators.registry import METRICS
+from evaluators.schema import ScoringSection
+from evaluators.scorer import Scorer
+from visits.errors import InputError, Unscored
+from visits.notes import read_references
+from visits.types import Slice, Transcript, Visit
+
+SAID = "Doctor: For that cough and fever, take amoxicillin and come back to see me on Friday."
+
+
+def score(note, reference="Cough and fever. Start amoxicillin.", said=SAID, heard=None):
+    visit = Visit("v", Slice.TEST, said and Transcript(said), reference)
+    return asyncio.run(Scorer().score(Sample(visit, note, heard and Transcript(heard))))
+
+
+@pytest.mark.parametrize("note", [None, "", " \n", "...", "[3]"])
+@pytest.mark.parametrize("reference", ["Cough.", None])
+def test_an_empty_note_fails_on_everything(note, reference):
+    scores = score(note, reference)
+    assert list(scores) == list(METRICS)
+    assert all(isinstance(value, Unscored) and not value.undefined for value in scores.values())
+
+
+def test_terms_are_counted_once_by_their_generic_name():
+    scores = score("Coughing, cough, asthma, gout. Amoxil.")
+    assert scores["term_recall"] == pytest.approx(100 * 2 / 3)
+    assert (scores["term_precision"], scores["invented_terms"]) == (50, 2)
+
+
+def test_a_metric_with_nothing_to_measure_is_undefined():
+    assert score("Cough.", reference=None)["rouge_l"].undefined
+    assert score("Cough.", reference="All is well.")["term_recall"].undefined
+    assert score("Cough.", said=None)["invented_terms"].undefined
+    assert score("All is well.")["term_precision"].undefined
+    assert score("All is well.")["term_recall"] == 0
+
+
+def test_a_note_is_checked_against_the_truth_before_what_was_heard():
+    assert score("Warfarin.", heard="take warfarin")["invented_terms"] == 1
+    assert score("Warfarin.", said=None, heard="take warfarin")["invented_terms"] == 0
+
+
+def test_citations_change_no_score():
+    cited = score("Cough [3] and fever [3, 4]. Start amoxicillin [S3][S5-S6].")
+    assert cited == score("Cough and fever. Start amoxicillin.")
+
+
+def test_a_bracketed_dose_is_no_citation():
+    assert score("Amoxicillin [500] mg.")["invented_terms"] == 1
+
+
+def test_copied_counts_only_long_runs():
+    assert score(SAID.upper())["copied"] == 100
+    assert score("Take amoxicillin and come back.")["copied"] == 0
+    assert (
+        score("Plan: and fever, take amoxicillin and come back to see me. " + "x " * 9)["copied"]
+        == 50
+    )
+
+
+def test_the_fingerprint_follows_what_shapes_the_scores(tmp_path):
+    (tmp_path / "terms.txt").write_text("zorblat")
+    scorers = [
+        Scorer(),
+        Scorer(["rouge_l"]),
+        Scorer(settings=ScoringSection(stemming=True)),
+        Scorer(settings=ScoringSection(terms=tmp_path / "terms.txt")),
+    ]
+    assert len({scorer.fingerprint for scorer in scorers}) == len(scorers)
+    assert Scorer(reversed(METRICS)).fingerprint == scorers[0].fingerprint
+
+
+def test_an_unknown_metric_names_the_nearest():
+    with pytest.raises(InputError, match="did you mean 'term_recall'"):
+        Scorer(["term_recal"])
+
+
+def assert_the_reference_wins(visits):
+    scorer = Scorer(DEFAULT_OBJECTIVE)
+    filler = "The patient was seen today and all questions were answered. " * 5
+    checklist = "Denies fever, rash, syncope, seizures, hematuria and jaundice."
+
+    async def values(visit):
+        said = visit.transcript.text
+        notes = [visit.note, "", said, *(f"{visit.note}\n{x}" for x in (said, filler, checklist))]
+        scores = [await scorer.score(Sample(visit, note)) for note in notes]
+        return [objective_value(DEFAULT_OBJECTIVE, found) for found in scores]
+
+    references = []
+    for visit in visits:
+        reference, empty, *others = asyncio.run(values(visit))
+        assert isinstance(empty, Unscored)
+        assert reference > max(others), visit.id
+        references.append(reference)
+    assert fmean(references) > 75
+
+
+def test_no_empty_copied_or_padded_note_beats_a_bundled_reference():
+    assert_the_reference_wins(read_references("bundled"))
+
+
+@pytest.mark.parametrize("folder", ["aci-bench", "mts-dialog"])
+def test_no_empty_copied_or_padded_note_beats_a_public_reference(public_data, folder):
+    assert_the_reference_wins(read_references(public_data / folder)[-200:])
