@@ -35,7 +35,7 @@ def limited(visits: Sequence[Visit], limit: int, seed: int) -> list[Visit]:
 
 
 def wording(text: str) -> bytes:
-    """A digest that texts share when only letter case, spacing or quotation marks set them apart."""
+    """A digest that ignores letter case, spacing and quotation marks."""
     if not text.isascii():
         text = re.sub("[‘’“”\u200b\ufeff]", "", unicodedata.normalize("NFKC", text))
     return hashlib.sha256(text.casefold().encode().translate(None, b" \t\n\r\f\v'\"")).digest()

@@ -10,8 +10,8 @@ from typing import BinaryIO
 from visits.errors import InputError
 from visits.limits import MAX_TEXT_BYTES, MAX_TEXT_CHARACTERS
 
-# What Windows and Excel write. Offered every code page, the library mistakes short Western files.
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+# What Windows and Excel write. Offered more, the library reads the ’s of English as Japanese.
+_ENCODINGS = ["utf_16", "utf_32", "cp1252"]
 
 
 def read_text(path: Path | str, limit: int = MAX_TEXT_BYTES) -> str:

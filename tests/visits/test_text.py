@@ -13,18 +13,25 @@ def test_valid_utf8_is_read_as_utf8_however_short(tmp_path_factory, text):
     assert read_text(path) == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize(
     "text",
     [
         "Doctor: Hi.\nPatient: Hello.\n",
         "Señor Muñoz takes 50 µg.\nIt’s 38 °C.\n",
-        "Doctor: Any café today?\n",
+        "café",
+        "Doctor: It’s fine.\n",
     ],
 )
 def test_windows_files_read_like_clean_ones(tmp_path, encoding, text):
     (tmp_path / "a").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert read_text(tmp_path / "a") == text
+
+
+def test_another_code_page_is_refused(tmp_path):
+    (tmp_path / "a").write_bytes("Врач: Как вы себя чувствуете?".encode("cp1251"))
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_text(tmp_path / "a")
 
 
 def test_line_ends_are_normalised_and_nuls_dropped(tmp_path):
