@@ -17,8 +17,15 @@ from evaluators.invented import find_invented
 from evaluators.lexicon import load_lexicon
 from visits.notes import read_references
 
-# Written without consulting the lexicon, so that a drug that it lacks counts as a miss.
-DRUGS = ["amlodipine", "Lipitor", "warfarin", "metformin", "Zoloft", "gabapentin", "prednisone", "oxycodone", "Eliquis", "digoxin", "Keflex", "clonazepam", "tamsulosin", "Ozempic", "methotrexate", "Lantus", "allopurinol", "Xarelto", "hydralazine", "hydroxyzine", "ramipril", "co-codamol", "flucloxacillin", "Seroquel", "lamotrigine", "Zofran", "vancomycin", "Humira", "Tessalon", "Bystolic", "Vyvanse", "Linzess", "Nurtec", "Trelegy", "gliclazide", "Valtrex"]
+# Generic and brand names, American and British.
+DRUGS = re.findall(
+    r"[\w-]+",
+    "amlodipine, Lipitor, warfarin, metformin, Zoloft, gabapentin, prednisone, oxycodone, "
+    "Eliquis, digoxin, Keflex, clonazepam, tamsulosin, Ozempic, methotrexate, Lantus, "
+    "allopurinol, Xarelto, hydralazine, hydroxyzine, ramipril, co-codamol, flucloxacillin, "
+    "Seroquel, lamotrigine, Zofran, vancomycin, Humira, Tessalon, Bystolic, Vyvanse, Linzess, "
+    "Nurtec, Trelegy, gliclazide, Valtrex ",
+)
 DOSE = re.compile(r"(?<![\d.,])\d+(?:\.\d+)?(?= ?(?:mg|mcg|units)\b(?!/))")
 PRESSURE = re.compile(r"\b1\d\d(?=/\d{2,3}\b)")
 
