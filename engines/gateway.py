@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import time
+import warnings
 from copy import deepcopy
 from dataclasses import asdict
 from typing import Any
@@ -28,6 +29,8 @@ def _import() -> Any:
     import litellm
     from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler, HTTPHandler
 
+    # Pydantic's remarks on LiteLLM's types; the second kind quotes the reply.
+    warnings.filterwarnings("ignore", "Items? .* `ReadOnly` qualifier|Pydantic serializer warn")
     litellm.suppress_debug_info = True
     litellm.telemetry = False
     litellm.disable_hf_tokenizer_download = True
@@ -92,7 +95,7 @@ async def complete(request: Request, needless: dict[str, object], **route: Any) 
     hidden = native in ("abort", "error", "repetition")  # LiteLLM calls these "stop"
     return Completion(
         text=choice.message.content or "",
-        finish_reason=native if hidden else choice.finish_reason,
+        finish_reason=str(native if hidden else choice.finish_reason),
         seconds=time.perf_counter() - began,
         input_tokens=getattr(usage, "prompt_tokens", None) or None,
         output_tokens=getattr(usage, "completion_tokens", None) or None,

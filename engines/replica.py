@@ -68,7 +68,7 @@ class Replica:
         name = next((name for name in names if name in entries), None)
         # llama.cpp answers to any name with the one model that it has.
         entry = entries[name] if name else next(iter(entries.values())) if len(entries) == 1 else {}
-        base = entries.get(entry.get("parent"), {})
+        base = entries.get(entry.get("parent", ""), {})
         weights = {key: entry.get(key) for key in ("id", "root", "meta")} | {
             "max_model_len": entry.get("max_model_len") or base.get("max_model_len"),
             "base": base.get("root"),

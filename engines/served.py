@@ -65,7 +65,7 @@ class ServedModel:
         self._card = self._replicas[0].card
         if any(replica.card != self._card for replica in self._replicas):
             raise InputError(f"model {self._alias}: its replicas do not serve the same weights")
-        return self._section.name, self._card.weights
+        return self._card.name or self._section.model, self._card.weights
 
     async def _reach(self, replica: Replica) -> None:
         began = time.monotonic()

@@ -66,7 +66,7 @@ def convert(source: Path, target: Path, name: str) -> int:
 def _read_weights(source: Path) -> dict[str, Any]:
     weights = {}
     for file in source.glob("model*.safetensors"):
-        for name, tensor in deserialize(file.read_bytes()):
+        for name, tensor in deserialize(file.read_bytes()):  # type: ignore[no-untyped-call]
             values = np.frombuffer(tensor["data"], _DTYPES[tensor["dtype"]])
             if tensor["dtype"] == "BF16":  # NumPy lacks it; it is the top half of a float32
                 values = (values.astype(np.uint32) << 16).view(np.float32)

@@ -1,21 +1,45 @@
 """Generation with CTranslate2, arranged so that a reply depends on its own request alone."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 
 from engines.calls import Sampling
-from visits.keys import content_key
 
 REPETITION_BASE = 1.3
 """CTranslate2 has one penalty, a factor: this to the power of the sum of the other two."""
 SAMPLING_BYTES = 4 << 30
 """The memory that sampled calls' copies of the weights may take together."""
 
-_seeding = threading.Lock()
+
+class _Seed:
+    """CTranslate2 has one seed, and setting it restarts the random stream of every running call."""
+
+    def __init__(self) -> None:
+        self._change = threading.Condition()
+        self._value = self._holders = 0
+
+    @contextmanager
+    def held_at(self, value: int) -> Iterator[None]:
+        with self._change:
+            self._change.wait_for(lambda: not self._holders or self._value == value)
+            if not self._holders:
+                ctranslate2.set_random_seed(value % 2**31)
+            self._value = value
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._change:
+                self._holders -= 1
+                self._change.notify_all()
+
+
+_SEED = _Seed()
 
 
 class Runtime:
@@ -48,8 +72,10 @@ class Runtime:
             with self._loading:
                 self._greedy = self._greedy or self._load(self._slots)
             return list(self._greedy.generate_batch([prompt], **options)[0].sequences_ids[0])
-        with self._copies:
-            result = self._seeded(prompt, sampling.seed).generate_batch(
+        # A thread starts its random stream from the seed only once, so each call gets a new
+        # generator, and with it a new thread.
+        with self._copies, _SEED.held_at(sampling.seed):
+            result = self._load(1).generate_batch(
                 [prompt],
                 sampling_topk=0,
                 sampling_topp=sampling.top_p,
@@ -57,14 +83,3 @@ class Runtime:
                 **options,
             )
         return list(result[0].sequences_ids[0])
-
-    def _seeded(self, prompt: list[str], seed: int) -> Any:
-        """A worker thread takes the global seed at its first draw and never again, so a
-        repeatable sample needs a generator of its own."""
-        generator = self._load(1)
-        with _seeding:
-            ctranslate2.set_random_seed(int(content_key(prompt, seed)[:7], 16))
-            generator.generate_batch(
-                [prompt[:1]], max_length=1, sampling_topk=0, include_prompt_in_result=False
-            )
-        return generator

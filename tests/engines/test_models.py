@@ -86,6 +86,11 @@ def test_the_fingerprint_follows_the_weights_and_not_the_address(bench):
     assert not one.requests
 
 
+def test_names_that_differ_only_in_owner_are_different_models(bench):
+    with ScriptedServer(str, models=[]) as server:
+        assert bench.fingerprint(server, model="a/m") != bench.fingerprint(server, model="b/m")
+
+
 def test_cancelling_one_caller_spares_the_other_and_frees_the_slot(bench):
     release = threading.Event()
 

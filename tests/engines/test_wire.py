@@ -9,6 +9,7 @@ from visits.errors import RunError
 ROUTES = [*HOSTED, "openai", "hosted_vllm", "azure", "ollama", "ollama_chat", "lm_studio"]
 
 
+@pytest.mark.filterwarnings("ignore:Items? .* `ReadOnly` qualifier")
 @pytest.mark.parametrize("provider", ROUTES)
 def test_no_route_follows_a_redirect_or_proxy_or_shows_text(
     bench, provider, monkeypatch, capfd, caplog
