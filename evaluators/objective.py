@@ -9,6 +9,7 @@ DEFAULT_OBJECTIVE = {
     "term_precision": 0.3,
     "rouge_l": 0.4,
     "invented_terms": -5.0,
+    "copied": -0.3,
 }
 
 

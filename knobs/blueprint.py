@@ -1,0 +1,61 @@
+"""A declared pipeline with its search space: checked, but not yet started."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from engines.calls import Cache
+from engines.models import Models
+from knobs.builtin import BuiltIn
+from knobs.harness.pool import Harness
+from knobs.kind import Context
+from knobs.output import Pipeline
+from knobs.schema import PipelineSection
+
+
+@dataclass(frozen=True)
+class Started:
+    pipeline: Pipeline
+    models: Models
+    weights: dict[str, str]
+    """The fingerprint of each model that a value calls, by alias."""
+
+
+class Blueprint:
+    def __init__(self, section: PipelineSection, context: Context) -> None:
+        self.section, self.context = section, context
+        self.space = section.space(context)
+        self._harness_key = section.harness.fingerprint(context.folder) if section.harness else ""
+
+    @property
+    def aliases(self) -> list[str]:
+        """The models that some value calls."""
+        return sorted({alias for _, value in self.space.all_values() for alias in value.models})
+
+    def portable(self) -> dict[str, Any]:
+        """What an export needs besides the values. Keys appear only as names of variables."""
+        if harness := self.section.harness:
+            folder = str(self.context.folder.resolve())
+            return {"harness": harness.model_dump(exclude_defaults=True), "folder": folder}
+        models = {alias: self.section.models[alias] for alias in self.aliases}
+        return {
+            "models": {
+                alias: model.model_dump(mode="json", exclude_defaults=True)
+                for alias, model in models.items()
+            }
+        }
+
+    @asynccontextmanager
+    async def start(self, cache: Cache) -> AsyncIterator[Started]:
+        async with AsyncExitStack() as stack:
+            models = Models(self.section.models, cache, self.context.notify)
+            await stack.enter_async_context(models)
+            opened = [await models.open(alias) for alias in self.aliases]
+            pipeline: Pipeline
+            if self.section.harness:
+                pipeline = Harness(self.section.harness, self._harness_key, self.context, cache)
+                stack.push_async_callback(pipeline.close)
+            else:
+                pipeline = BuiltIn(models, max((model.slots for model in opened), default=1))
+            yield Started(pipeline, models, {model.alias: model.fingerprint for model in opened})

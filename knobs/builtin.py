@@ -1,0 +1,29 @@
+"""The built-in pipeline: transcript → note."""
+
+from collections.abc import Mapping
+
+from engines.models import Models
+from knobs.desk import Desk
+from knobs.output import Output
+from knobs.space import Value
+from visits.errors import Unscored
+from visits.keys import content_key
+from visits.types import Visit
+
+
+class BuiltIn:
+    fingerprint = "built-in 1"
+
+    def __init__(self, models: Models, slots: int) -> None:
+        self._models, self.slots = models, slots
+
+    async def run(self, values: Mapping[str, Value], visit: Visit) -> Output | Unscored:
+        desk = Desk(values, self._models)
+        transcript = await values["asr"].setting(desk, visit)
+        if isinstance(transcript, Unscored):
+            return transcript
+        note = await values["scaffold"].setting(desk, transcript.text, values["prompt"].setting)
+        if isinstance(note, Unscored):
+            return note
+        signature = content_key(sorted(desk.calls), transcript, note)
+        return Output(note, transcript, signature=signature)

@@ -1,0 +1,1 @@
+"""The knobs of the built-in pipeline, one to a file."""

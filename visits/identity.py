@@ -1,0 +1,35 @@
+"""What makes two visits the same, for the purpose of reusing results."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from visits.keys import content_key
+from visits.types import Visit
+
+
+@cache
+def _file_key(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def audio_key(visit: Visit) -> list[str | None]:
+    """The digest of each of its recordings; None for one that cannot be read."""
+    return [_file_key(path) for path in visit.audio]
+
+
+def visit_key(visit: Visit) -> str:
+    """Covers all that a pipeline or a metric can see, so not the slice."""
+    recorded, strata = dict(visit.recorded), dict(visit.strata)
+    return content_key(visit.id, visit.transcript, visit.note, strata, recorded, audio_key(visit))
+
+
+def talk_key(visit: Visit) -> str:
+    """The same for one consultation, whatever id, note, letter case or spacing it is given."""
+    if visit.transcript:
+        return content_key(" ".join(visit.transcript.text.casefold().split()))
+    return content_key(audio_key(visit) if all(audio_key(visit)) else visit.id)
