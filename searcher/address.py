@@ -1,0 +1,39 @@
+"""Where a queue's log lives. Reading the log needs no more of the queue file than this."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from knobs.yaml_file import YamlFile, read_yaml
+from visits.errors import InputError
+
+DEFAULT_NAME = "search"
+DEFAULT_DATABASE = "sqlite:///trials.db"
+
+
+@dataclass(frozen=True)
+class Address:
+    name: str
+    database: URL
+
+
+def read_queue_file(path: Path) -> YamlFile:
+    if path.is_dir():
+        path /= "queue.yaml"
+    if not path.exists():
+        raise InputError("no such file; name one with --queue, or write one with `init`", path)
+    return read_yaml(path)
+
+
+def address_of(file: YamlFile) -> Address:
+    name = file.data.get("name") or DEFAULT_NAME
+    try:
+        url = make_url(str(file.data.get("database") or DEFAULT_DATABASE))
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise file.error(f"expected a URL such as {DEFAULT_DATABASE}", ["database"])
+    path = file.path.parent / Path(url.database or "").expanduser()
+    return Address(str(name), url.set(database=str(path.resolve())))

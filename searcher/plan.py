@@ -1,0 +1,91 @@
+"""A queue file, read and checked as far as can be without calling a model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from evaluators.metric import Need
+from evaluators.registry import METRICS
+from evaluators.scorer import Scorer
+from knobs.blueprint import Blueprint
+from knobs.locating import located_in, under
+from knobs.space import Move
+from knobs.yaml_file import YamlFile
+from searcher.address import Address, address_of, read_queue_file
+from searcher.evidence import Cohort
+from searcher.goal import Goal
+from searcher.night import Night
+from searcher.queue import Queue
+from searcher.trial import Idea
+from visits.schema import wrong
+from visits.types import Slice, Visit
+
+
+@dataclass(frozen=True)
+class Plan:
+    file: YamlFile
+    queue: Queue
+    address: Address
+    visits: list[Visit]
+    blueprint: Blueprint
+    goal: Goal
+    ideas: list[Idea]
+
+    def visits_in(self, slice: Slice) -> list[Visit]:
+        return [visit for visit in self.visits if visit.slice is slice]
+
+    def new_scorer(self) -> Scorer:
+        return Scorer(settings=self.queue.scoring)
+
+    def new_night(self, slots: int) -> Night:
+        # Twice the slots keeps them busy while the oldest result is awaited; one slot needs none.
+        queue = self.queue
+        lookahead = 2 * slots - 1 if queue.lookahead == "auto" else queue.lookahead
+        space, cohort = self.blueprint.space, Cohort.of(self.visits)
+        return Night(space, cohort, self.goal, queue.budget, self.ideas, queue.seed, lookahead)
+
+
+def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
+    file = read_queue_file(path)
+    folder = file.path.parent
+    with located_in(file):
+        queue = Queue.model_validate(file.data, context={"folder": folder})
+        address, goal, visits = address_of(file), queue.goal(), queue.visits.load()
+        _check_visits(visits, goal, queue, notify)
+        blueprint = Blueprint(queue, queue.context(folder, visits, notify))
+        return Plan(file, queue, address, visits, blueprint, goal, _ideas(queue, blueprint))
+
+
+def _check_visits(
+    visits: Sequence[Visit], goal: Goal, queue: Queue, notify: Callable[[str], None]
+) -> None:
+    for slice in Slice.VALIDATION, Slice.TEST:
+        if not any(visit.slice is slice for visit in visits):
+            cause = f"none of the {len(visits)} visits is in the {slice} slice"
+            raise wrong(f"{cause}; add visits, or give them a `slice` column", "visits")
+    needing = [m for m in goal.metrics if m in METRICS and Need.REFERENCE_NOTE in METRICS[m].needs]
+    if needing and (lacking := [visit.id for visit in visits if not visit.note]):
+        if len(lacking) == len(visits) and not (
+            queue.harness and "objective" in queue.model_fields_set
+        ):
+            cause = f"{needing[0]} needs reference notes, and these visits have none"
+            raise wrong(f"{cause}; add a `note` column or choose another `objective`", "visits")
+        named = ", ".join(lacking[:10]) + ", …" * (len(lacking) > 10)
+        notify(f"{len(lacking)} visits have no reference note for {needing[0]}: {named}")
+
+
+def _ideas(queue: Queue, blueprint: Blueprint) -> list[Idea]:
+    ideas = []
+    for index, entry in enumerate(queue.queue):
+        with under("queue", index):
+            changes = {name: value for name, value in entry.items() if name != "why"}
+            moves = [
+                Move(*queue.refer(blueprint.space, name, value, blueprint.context))
+                for name, value in changes.items()
+            ]
+            if len(moves) != 1:
+                raise wrong("an idea changes exactly one knob, and may say `why`")
+            if not isinstance(why := entry.get("why"), str | None):
+                raise wrong("expected text", "why")
+            ideas.append(Idea(moves[0], why and str(why)))
+    return ideas

@@ -1,0 +1,1 @@
+"""Policies: what to evaluate next, and when a trial is decided. No database, no clock."""

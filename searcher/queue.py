@@ -1,0 +1,112 @@
+"""The queue file's schema. Each package owns its own sections; this adds the search's."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from evaluators.metric import Better
+from evaluators.objective import DEFAULT_OBJECTIVE
+from evaluators.registry import METRICS
+from evaluators.schema import ScoringSection
+from knobs.kind import one_of
+from knobs.schema import PipelineSection
+from searcher.address import DEFAULT_DATABASE, DEFAULT_NAME
+from searcher.budget import Budget
+from searcher.goal import Goal, Guardrail
+from searcher.policies.registry import DEFAULT_POLICY, POLICIES
+from visits.schema import Section, nearest, wrong
+from visits.sources import VisitsSection
+
+DEFAULT_GUARDRAILS = ("invented_terms",)
+_OFF = ("off", "false", "no", "none")
+
+
+class GuardrailSection(Section):
+    better: Better | None = None
+    margin: float | None = Field(None, ge=0)
+
+
+class Queue(PipelineSection):
+    name: str = Field(DEFAULT_NAME, min_length=1, max_length=200)
+    visits: VisitsSection
+    scoring: ScoringSection = ScoringSection()
+    objective: dict[str, float] = DEFAULT_OBJECTIVE
+    guardrails: dict[str, GuardrailSection | None] | None = {}
+    """None stands for `off`: for them all, or for one of the defaults."""
+    budget: Budget = Budget()
+    queue: list[dict[str, Any]] = Field([], max_length=1000)
+    policy: str = DEFAULT_POLICY
+    lookahead: int | Literal["auto"] = "auto"
+    seed: int = Field(0, ge=0, lt=2**31)
+    database: str = DEFAULT_DATABASE
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_is_absent(cls, data: Any) -> Any:
+        """A key whose entries are all commented out means the default."""
+        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+
+    @field_validator("guardrails", mode="before")
+    @classmethod
+    def _off(cls, typed: Any) -> Any:
+        def is_off(item: Any) -> bool:
+            return isinstance(item, str) and item.lower() in _OFF
+
+        if isinstance(typed, list) and all(isinstance(name, str) for name in typed):
+            typed = dict.fromkeys(typed)
+        if isinstance(typed, dict):
+            return {name: None if is_off(rail) else rail or {} for name, rail in typed.items()}
+        return None if is_off(typed) else typed
+
+    @field_validator("objective", mode="before")
+    @classmethod
+    def _one_metric(cls, typed: Any) -> Any:
+        if not isinstance(typed, str):
+            return typed
+        return {typed: -1 if typed in METRICS and METRICS[typed].better is Better.LOWER else 1}
+
+    @field_validator("policy")
+    @classmethod
+    def _known_policy(cls, typed: str) -> str:
+        return one_of(typed, POLICIES, "a policy")
+
+    @field_validator("lookahead", mode="before")
+    @classmethod
+    def _sane_lookahead(cls, typed: Any) -> Any:
+        if typed != "auto" and not (str(typed).isdecimal() and 1 <= int(typed) <= 10_000):
+            raise wrong("expected `auto` or a whole number from 1 to 10000")
+        return typed
+
+    def goal(self) -> Goal:
+        for section, names in ("objective", self.objective), ("guardrails", self.guardrails or {}):
+            for name in names:
+                if name not in METRICS and not self.harness:
+                    raise wrong(f"unknown metric; {nearest(name, METRICS)}", section, name)
+        weights = {name: weight for name, weight in self.objective.items() if weight}
+        if not weights:
+            raise wrong("give at least one metric a weight other than 0", "objective")
+        for name, weight in weights.items():
+            if name in METRICS and (METRICS[name].better is Better.LOWER) != (weight < 0):
+                sign = "positive" if weight < 0 else "negative"
+                cause = f"{METRICS[name].better} is better and the objective is maximised"
+                raise wrong(f"{cause}, so its weight must be {sign}", "objective", name)
+        return Goal(weights, self._guardrails())
+
+    def _guardrails(self) -> tuple[Guardrail, ...]:
+        if self.guardrails is None:
+            return ()
+        rails = {
+            name: Guardrail(name, METRICS[name].better, optional=self.harness is not None)
+            for name in DEFAULT_GUARDRAILS
+        }
+        for name, rail in self.guardrails.items():
+            if rail is None:
+                rails.pop(name, None)
+                continue
+            known = METRICS[name].better if name in METRICS else None
+            if (better := rail.better or known) is None:
+                raise wrong("say `better: lower` or `better: higher`", "guardrails", name)
+            if known and better is not known:
+                raise wrong(f"for this metric {known} is better", "guardrails", name, "better")
+            rails[name] = Guardrail(name, better, rail.margin)
+        return tuple(rails[name] for name in sorted(rails))

@@ -1,0 +1,150 @@
+"""Drive a night: run what its policy asks for, hand back the results, and keep checkpoints."""
+
+import asyncio
+import math
+import time
+from collections import Counter
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from searcher import decisions
+from searcher.policies.registry import POLICIES
+from searcher.session import Conveyor, Session
+from searcher.states import State
+from searcher.views.trials import list_trials
+from searcher.watching import Progress, Watcher
+from visits.errors import InputError, RunError
+
+CHECKPOINT_SECONDS = 1.0
+HOPELESS = 10
+"""After this many failures and no success, the fault lies with the set-up and not with a move."""
+
+
+class Scheduler:
+    def __init__(self, session: Session, watcher: Watcher, deadline: float = math.inf) -> None:
+        self._session, self._watcher, self._deadline = session, watcher, deadline
+        self._policy = POLICIES[session.plan.queue.policy]()
+        self.journal = session.new_journal()
+
+    async def search(self) -> None:
+        """Until the budget is spent or nothing is left worth trying. If it is cancelled or meets
+        a fault, it leaves a checkpoint from which the next run goes on."""
+        if self.journal.restore() is not State.RUNNING:
+            await self._retry_failures()
+        night = self.journal.night
+        self._began, self._spent_before = time.time(), night.spent
+        self._saved_at, self._told = 0.0, night.decided
+        try:
+            self._check_set_up()
+            async with self._session.conveyor() as conveyor:
+                left = self._deadline - time.time()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(left if math.isfinite(left) else None):
+                        await self._drive(conveyor)
+        except asyncio.CancelledError:
+            self._save(State.STOPPED)
+            raise
+        except (InputError, RunError) as error:
+            self._save(State.FAILED, str(error))
+            raise
+        decisions.end_for_budget(night)
+        self._save(State.FINISHED)
+
+    async def _drive(self, conveyor: Conveyor) -> None:
+        night = self.journal.night
+        if not night.pending:  # With some pending, the checkpoint was taken after this step.
+            night.fill(self._policy)
+        while night.pending:
+            if night.decided > self._told or time.time() > self._saved_at + CHECKPOINT_SECONDS:
+                self._save(State.RUNNING)
+            new = islice(night.pending, len(conveyor), None)
+            conveyor.add(self._session.job(ask.config, ask.visit) for ask in new)
+            evaluation = await conveyor.next()
+            self.journal.note(night.take(evaluation.result), evaluation)
+            if evaluation.result.failure:
+                self._check_set_up()
+            night.fill(self._policy)
+
+    async def _retry_failures(self) -> None:
+        """A failure is never cached: try again those that hold a decision back."""
+        night = self.journal.night
+        matter = {night.space.baseline, night.incumbent}
+        matter.update(trial.config for trial in night.history() if trial.held_back)
+        cells = [
+            cell for cell in self.journal.failed if cell[0] in matter or not self.journal.scored
+        ]
+        if not cells or night.room <= 0:
+            return
+        self._watcher.notify(f"Trying again {len(cells)} evaluations that could not be scored.")
+        async with self._session.conveyor() as conveyor:
+            conveyor.add(self._session.job(*cell) for cell in cells)
+            retried = {cell: await conveyor.next() for cell in cells}
+        if mended := {cell: e for cell, e in retried.items() if not e.result.failure}:
+            self.journal.save(State.STOPPED, self._summary())
+            self.journal.mend(mended)
+            self.journal = self._session.new_journal()
+            self.journal.restore()
+
+    def _check_set_up(self) -> None:
+        journal, night = self.journal, self.journal.night
+        baseline = night.evidence.of(night.space.baseline).values()
+        enough = min(HOPELESS, len(night.cohort.validation))
+        if len(baseline) >= enough and all(result.failure for result in baseline):
+            what, causes = "The baseline could not", [result.failure for result in baseline]
+        elif not journal.scored and len(journal.failed) >= 3 * HOPELESS:
+            what, causes = (
+                "No config could",
+                [night.evidence.of(c)[v].failure for c, v in journal.failed],
+            )
+        else:
+            return
+        cause = Counter(causes).most_common(1)[0][0]
+        raise RunError(f"{what} be scored in {len(causes)} attempts: {cause}")
+
+    def _summary(self) -> dict[str, Any]:
+        journal, night = self.journal, self.journal.night
+        never = sorted({visit for _, visit in journal.failed} - journal.scored)
+        return {
+            "set_aside": [self._session.plan.visits[visit].id for visit in never],
+            "unscored": len(journal.failed),
+            "queued": [
+                {
+                    "knob": (knob := night.space.knobs[idea.move.knob]).name,
+                    "value": knob.values[idea.move.value].name,
+                    "why": idea.why,
+                }
+                for idea in night.untried_ideas()
+            ],
+        }
+
+    def _progress(self) -> Progress:
+        night = self.journal.night
+        left = int(len(night.pending) + min(self._policy.remaining(night), max(night.room, 0)))
+        done, seconds = night.spent - self._spent_before, None
+        if done > night.lookahead:
+            now = time.time()
+            seconds = min((now - self._began) / done * left, max(self._deadline - now, 0))
+        doing = "scouting"
+        if night.running:
+            trial = night.running[0]
+            knob = night.space.knobs[trial.move.knob]
+            value = knob.values[trial.move.value].name
+            doing = f"trial {trial.number}, {knob.name} = {value}, on {trial.reached}"
+        return Progress(night.spent, night.spent + left, seconds, doing)
+
+    def _save(self, state: State, message: str | None = None) -> None:
+        night, evaluator = self.journal.night, self._session.evaluator
+        progress = self._progress() if state is State.RUNNING else None
+        self.journal.save(
+            state, self._summary() | {"progress": progress and vars(progress)}, message
+        )
+        self._saved_at = time.time()
+        if night.decided > self._told:
+            with evaluator.database.reading() as connection:
+                new = night.decided - self._told
+                for trial in list_trials(connection, evaluator.search_id, new, self._told):
+                    self._watcher.decided(trial)
+            self._told = night.decided
+        if progress:
+            self._watcher.progress(progress)

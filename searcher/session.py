@@ -1,0 +1,87 @@
+"""A plan with its pipeline started and its search found in the store."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from knobs.blueprint import Started
+from knobs.space import Config
+from searcher.evaluating import Evaluation, Evaluator
+from searcher.journal import Journal
+from searcher.plan import Plan
+from searcher.store.calls import StoredCalls
+from searcher.store.catalogue import Configs, visit_ids
+from searcher.store.database import Database
+from searcher.store.searches import find_or_begin
+from visits.keys import content_key
+from visits.types import Visit
+
+Job = tuple[Config, Visit, int]
+"""A config, a visit, and that visit's id in the store."""
+
+
+@dataclass(frozen=True)
+class Session:
+    plan: Plan
+    started: Started
+    evaluator: Evaluator
+    visit_ids: list[int]
+
+    def new_journal(self) -> Journal:
+        night = self.plan.new_night(self.started.pipeline.slots)
+        return Journal(self.evaluator, night, self.visit_ids)
+
+    def job(self, config: Config, visit: int) -> Job:
+        return config, self.plan.visits[visit], self.visit_ids[visit]
+
+    @asynccontextmanager
+    async def conveyor(self) -> AsyncIterator["Conveyor"]:
+        conveyor = Conveyor(self.evaluator, 3 * self.started.pipeline.slots)
+        try:
+            yield conveyor
+        finally:
+            await conveyor.cancel()
+
+
+class Conveyor:
+    """Runs evaluations side by side, and hands them back in the order in which they were added."""
+
+    def __init__(self, evaluator: Evaluator, width: int) -> None:
+        self._evaluator, self._width = evaluator, width
+        self._waiting: deque[Job] = deque()
+        self._running: deque[asyncio.Task[Evaluation]] = deque()
+
+    def __len__(self) -> int:
+        return len(self._waiting) + len(self._running)
+
+    def add(self, jobs: Iterable[Job]) -> None:
+        self._waiting.extend(jobs)
+
+    async def next(self) -> Evaluation:
+        while self._waiting and len(self._running) < self._width:
+            work = self._evaluator.evaluate(*self._waiting.popleft())
+            self._running.append(asyncio.create_task(work))
+        evaluation = await self._running[0]
+        self._running.popleft()
+        return evaluation
+
+    async def cancel(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+
+
+@asynccontextmanager
+async def open_session(plan: Plan, database: Database) -> AsyncIterator[Session]:
+    scorer, calls = plan.new_scorer(), StoredCalls(database)
+    ids, space = visit_ids(database, plan.visits), plan.blueprint.space
+    async with plan.blueprint.start(calls) as started:
+        context = content_key(started.pipeline.fingerprint, scorer.fingerprint)
+        configs = Configs(database, space, context, started.weights)
+        calls.search_id = search_id = find_or_begin(database, plan, started, configs, ids)
+        evaluator = Evaluator(
+            database, search_id, space, configs, started.pipeline, scorer, plan.goal
+        )
+        yield Session(plan, started, evaluator, ids)

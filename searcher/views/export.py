@@ -1,0 +1,38 @@
+"""A config with all that is needed to run it elsewhere, and the evidence for it."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from knobs.export_format import SCHEMA
+from searcher.store.tables import configs, knob_values
+from searcher.views.searches import Json, config_names
+from searcher.views.status import verdict_of
+from searcher.views.trials import lineage, trial_row
+
+
+def export(connection: Connection, search: Row[Any], trial: int | None = None) -> Json:
+    """The incumbent, or else the config of the named trial."""
+    config_id = search.incumbent_id
+    if trial is not None:
+        config_id = trial_row(connection, search, trial).config_id
+    definition = search.definition
+    marks = connection.execute(select(configs.c.fingerprints).where(configs.c.id == config_id))
+    stored = select(knob_values).where(knob_values.c.fingerprint.in_(marks.scalar_one().values()))
+    values = connection.execute(stored.order_by(knob_values.c.knob)).all()
+    pipeline = definition["pipeline"] | {"knobs": {value.knob: [value.spec] for value in values}}
+    used = sorted({alias for value in values for alias in value.models})
+    if "models" in pipeline:
+        pipeline["models"] = {a: pipeline["models"][a] for a in used if a in pipeline["models"]}
+    fingerprints = definition["fingerprints"]
+    return {
+        "schema": SCHEMA,
+        "name": search.name,
+        "config": config_names(connection, search, config_id),
+        "baseline": config_names(connection, search, search.baseline_id),
+        "verdict": verdict_of(search),
+        "objective": definition["objective"],
+        "pipeline": pipeline,
+        "fingerprints": {k: fingerprints[k] for k in ("pipeline", *used) if k in fingerprints},
+        "lineage": lineage(connection, search, trial or search.parent),
+    }

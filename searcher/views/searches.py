@@ -1,0 +1,57 @@
+"""Find a search in the store, for the other views to read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from searcher.address import address_of, read_queue_file
+from searcher.store.database import Database
+from searcher.store.tables import configs, searches
+from visits.errors import InputError
+
+Json = dict[str, Any]
+
+
+class NotFound(InputError):
+    """The log has no such thing, or not yet."""
+
+
+class Log:
+    """The log of one queue file. It never creates a database."""
+
+    def __init__(self, queue: Path) -> None:
+        self.address = address_of(read_queue_file(queue))
+        self.database = Database(self.address.database)
+
+    @contextmanager
+    def latest(self) -> Iterator[tuple[Connection, Row[Any]]]:
+        """A snapshot of the store, and the search of this name that ran last."""
+        missing = NotFound(f"the search '{self.address.name}' has not run yet; start it with `run`")
+        if not self.database.exists():
+            raise missing
+        with self.database.reading() as connection:
+            named = select(searches).where(searches.c.name == self.address.name)
+            search = connection.execute(named.order_by(searches.c.updated_at.desc())).first()
+            if search is None:
+                raise missing
+            yield connection, search
+
+
+def config_names(connection: Connection, search: Row[Any], config_id: int) -> dict[str, str]:
+    names = connection.execute(
+        select(configs.c.names).where(configs.c.id == config_id)
+    ).scalar_one()
+    return declared(search.definition["knobs"], names)
+
+
+def declared(knobs: list[str], names: dict[str, str]) -> dict[str, str]:
+    """A config as the user knows it: without the knobs that the queue leaves at their defaults."""
+    return {knob: names[knob] for knob in knobs if knob in names}
+
+
+def moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

@@ -1,0 +1,70 @@
+"""Where the night stands."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from searcher.locking import is_running
+from searcher.states import State, Verdict
+from searcher.store.tables import calls, trials
+from searcher.views.searches import Json, Log, NotFound, config_names, moment
+
+
+def status(log: Log) -> Json:
+    try:
+        with log.latest() as (connection, search):
+            return _status(log, connection, search)
+    except NotFound:
+        return {
+            "name": log.address.name,
+            "state": State.NOT_STARTED,
+            "evaluations": 0,
+            "verdict": None,
+            "config": {},
+        }
+
+
+def verdict_of(search: Row[Any]) -> Verdict:
+    return Verdict.UNCHANGED if search.parent is None else Verdict.UNAUDITED
+
+
+def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
+    state, summary, definition = State(search.state), search.summary, search.definition
+    if state is State.RUNNING and not is_running(log.address):
+        state = State.STOPPED
+    outcomes = select(trials.c.outcome, func.count()).where(trials.c.search_id == search.id)
+    return {
+        "name": search.name,
+        "state": state,
+        "message": search.message,
+        "evaluations": search.spent,
+        "verdict": verdict_of(search),
+        "config": config_names(connection, search, search.incumbent_id),
+        "baseline": config_names(connection, search, search.baseline_id),
+        "trials": dict(connection.execute(outcomes.group_by(trials.c.outcome)).tuples().all()),
+        "progress": summary.get("progress") if state is State.RUNNING else None,
+        "queued": summary.get("queued", []),
+        "unscored": summary.get("unscored", 0),
+        "set_aside": summary.get("set_aside", []),
+        "calls": _calls(connection, search.id),
+        **{
+            key: definition[key]
+            for key in ("policy", "objective", "guardrails", "budget", "visits")
+        },
+        "started_at": moment(search.created_at),
+        "updated_at": moment(search.updated_at),
+    }
+
+
+def _calls(connection: Connection, search_id: int) -> list[Json]:
+    totals = [
+        func.sum(calls.c[name]).label(name)
+        for name in ("seconds", "input_tokens", "output_tokens", "cost")
+    ]
+    query = (
+        select(calls.c.stage, calls.c.model, func.count().label("calls"), *totals)
+        .add_columns(func.count(calls.c.failure).label("failed"))
+        .where(calls.c.search_id == search_id)
+        .group_by(calls.c.stage, calls.c.model)
+    )
+    return [dict(row) for row in connection.execute(query).mappings()]
