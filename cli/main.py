@@ -1,10 +1,11 @@
 """The `scribe-search` command. Each command imports its machinery only when it runs."""
 
+import io
 import sys
 
 import typer
 
-from cli import score
+from cli import apply, check, export, init, run, score, serve, show, status, trials
 from cli.output import tell
 from visits.errors import InputError, RunError
 
@@ -16,10 +17,25 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # They print local variables, which hold patient text.
 )
+for command in (
+    init.init,
+    check.check,
+    run.run,
+    status.status,
+    trials.trials,
+    show.show,
+    serve.serve,
+    export.export,
+    apply.apply,
+):
+    app.command()(command)
 app.add_typer(score.app, name="score")
 
 
 def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         app()
     except (InputError, RunError) as error:

@@ -2,15 +2,23 @@
 
 import json
 import re
+import shlex
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
+from visits.errors import InputError
+
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 QueueOption = Annotated[Path, typer.Option("--queue", help="The queue file.", metavar="PATH")]
+OutOption = Annotated[
+    Path | None, typer.Option(metavar="PATH", help="Write to a file, not stdout.")
+]
 QUEUE = Path("queue.yaml")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -44,3 +52,31 @@ def print_table(
     if title:
         say(title)
     say("\n".join(lines))
+
+
+def command(words: str, queue: Path) -> str:
+    """A command that the user can paste, even if their environment is not activated."""
+    program = "scribe-search"
+    if not shutil.which(program) and Path(sys.argv[0]).name == program:
+        program = shlex.quote(sys.argv[0])
+    return f"{program} {words}" + f" --queue {shlex.quote(str(queue))}" * (queue != QUEUE)
+
+
+@contextmanager
+def writing_to(out: Path | None) -> Iterator[TextIO]:
+    """Stdout, or a file that only its owner can read and that appears once it is whole."""
+    if out is None:
+        yield sys.stdout
+        return
+    partial = out.with_name(f".{out.name}.partial")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch(0o600)
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        partial.replace(out)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", out) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()

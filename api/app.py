@@ -1,0 +1,74 @@
+"""The routes: the same JSON as the command line prints, and a page."""
+
+from typing import Annotated
+
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import HTMLResponse, JSONResponse
+from jinja2 import Environment, PackageLoader
+
+from searcher.views.export import export
+from searcher.views.searches import Json, Log, NotFound
+from searcher.views.status import status
+from searcher.views.trials import count_trials, list_trials, show_trial
+from visits.errors import InputError, RunError
+
+MAX_PAGE = 10_000
+
+
+def create_app(log: Log) -> FastAPI:
+    app = FastAPI(title="scribe-search", docs_url=None, redoc_url=None)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    pages = Environment(loader=PackageLoader("api"), autoescape=True)
+
+    @app.exception_handler(InputError)
+    @app.exception_handler(RunError)
+    def refuse(_: Request, error: Exception) -> Response:
+        return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFound) else 503)
+
+    @app.exception_handler(RequestValidationError)
+    def refuse_request(_: Request, error: RequestValidationError) -> Response:
+        faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+        return JSONResponse({"detail": "; ".join(faults)}, 422)
+
+    def trials(limit: int, offset: int) -> tuple[list[Json], int]:
+        try:
+            with log.latest() as (connection, search):
+                found = list_trials(connection, search.id, limit, offset)
+                return found, count_trials(connection, search.id)
+        except NotFound:
+            return [], 0
+
+    @app.get("/", response_class=HTMLResponse, include_in_schema=False)
+    def night_page() -> str:
+        log_page = trials(MAX_PAGE, 0)[0]
+        return pages.get_template("night.html").render(night=status(log), trials=log_page)
+
+    @app.get("/api/status")
+    def get_status() -> Json:
+        return status(log)
+
+    @app.get("/api/trials")
+    def get_trials(
+        response: Response,
+        limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 1000,
+        offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+    ) -> list[Json]:
+        found, total = trials(limit, offset)
+        if offset + limit < total:
+            following = f"/api/trials?limit={limit}&offset={offset + limit}"
+            response.headers["Link"] = f'<{following}>; rel="next"'
+        return found
+
+    @app.get("/api/trials/{number}")
+    def get_trial(number: int) -> Json:
+        with log.latest() as (connection, search):
+            return show_trial(connection, search, number)
+
+    @app.get("/api/export")
+    def get_export(trial: int | None = None) -> Json:
+        with log.latest() as (connection, search):
+            return export(connection, search, trial)
+
+    return app

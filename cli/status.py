@@ -1,0 +1,41 @@
+"""`status`"""
+
+from typing import Any
+
+from cli.output import QUEUE, JsonOption, QueueOption, command, print_json, say
+from searcher.figures import assignments, counted, duration
+from searcher.states import State
+
+
+def status(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
+    """Say where the night stands."""
+    from searcher.views import status as view
+    from searcher.views.searches import Log
+
+    night = view.status(Log(queue))
+    if json:
+        print_json(night)
+    elif night["state"] is State.NOT_STARTED:
+        say(f"The search '{night['name']}' has not run yet. Start it with: {command('run', queue)}")
+    else:
+        _describe(night)
+
+
+def _describe(night: dict[str, Any]) -> None:
+    spent = counted(night["evaluations"], "evaluation")
+    say(f"Search:    {night['name']}, {night['state']} after {spent}")
+    if night["message"]:
+        say(f"Cause:     {night['message']}")
+    if progress := night["progress"]:
+        left = progress["seconds_left"]
+        say(f"Now:       {progress['doing']}" + (f"; about {duration(left)} left" if left else ""))
+    trials = ", ".join(f"{count:,} {outcome}" for outcome, count in night["trials"].items())
+    changes = {k: v for k, v in night["config"].items() if night["baseline"].get(k) != v}
+    say(f"Trials:    {trials or 'none'}")
+    say(f"Config:    {assignments(night['config'])}")
+    say(f"Changed:   {assignments(changes) or 'nothing'}")
+    if night["unscored"]:
+        say(f"Unscored:  {counted(night['unscored'], 'evaluation')}")
+    if night["set_aside"]:
+        say(f"Set aside: {', '.join(night['set_aside'])} (failed under every config)")
+    say(f"Verdict:   {night['verdict']}")

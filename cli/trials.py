@@ -1,0 +1,36 @@
+"""`trials`"""
+
+from cli.output import QUEUE, JsonOption, QueueOption, print_json, print_table, say
+from searcher.figures import with_interval
+
+
+def trials(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
+    """List the trials in order of decision."""
+    from searcher.views.searches import Log, NotFound
+    from searcher.views.trials import list_trials
+
+    try:
+        with Log(queue).latest() as (connection, search):
+            log = list_trials(connection, search.id)
+    except NotFound:
+        log = []
+    if json:
+        print_json(log)
+    elif not log:
+        say("No trials yet.")
+    else:
+        rows = (
+            [
+                trial["number"],
+                f"{trial['knob']} = {trial['value']}",
+                trial["outcome"],
+                (trial["reason"] or "")[:30],
+                with_interval(trial["validation"]),
+                with_interval(trial["test"]),
+                trial["spent"] or "",
+            ]
+            for trial in log
+        )
+        print_table(["Trial", "Change", "Outcome", "Reason", "Validation", "Test", "Spent"], rows)
+        say("\nDifferences from the incumbent, with 95% intervals. They took part in choosing, so")
+        say("they are optimistic.")
