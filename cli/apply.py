@@ -1,5 +1,6 @@
 """`apply`"""
 
+import signal
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,8 @@ def apply(
 
     if out and out.resolve() in (export.resolve(), visits.resolve()):
         raise InputError("--out would overwrite an input", out)
+    # Ending as on Ctrl-C stops the harness, which runs in a process group of its own.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     write = table_writer(out)
     config, cohort = Export(export, tell), read_visits(visits)
     with writing_to(out) as file:

@@ -26,6 +26,8 @@ class Blueprint:
     def __init__(self, section: PipelineSection, context: Context) -> None:
         self.section, self.context = section, context
         self.space = section.space(context)
+        if section.harness:
+            section.harness.check(context.folder)
         self._harness_key = section.harness.fingerprint(context.folder) if section.harness else ""
 
     @property

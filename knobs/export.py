@@ -10,12 +10,12 @@ from pydantic import BaseModel
 from engines.calls import MemoryCache
 from knobs.blueprint import Blueprint
 from knobs.export_format import SCHEMA
-from knobs.locating import located_in
+from knobs.locating import located_in, under
 from knobs.output import Output
 from knobs.schema import PipelineSection
 from knobs.yaml_file import read_yaml
 from visits.errors import InputError, Unscored
-from visits.schema import QueuePath
+from visits.schema import QueuePath, wrong
 from visits.types import Slice, Transcript, Visit
 
 
@@ -55,13 +55,25 @@ class Export:
         """A note for each visit, in order; `done` hears of each as soon as its turn comes."""
         return asyncio.run(self._write(visits, done))
 
-    async def _write(
-        self, visits: Sequence[Visit], done: Callable[[Visit, str | Unscored], Any] | None
-    ) -> list[str | Unscored]:
+    def _blueprint(self, visits: Sequence[Visit]) -> Blueprint:
         section = self._document.pipeline
         folder = section.folder or self._file.path.parent
         with located_in(self._file):
-            blueprint = Blueprint(section, section.context(folder, visits, self._notify))
+            with under("pipeline"):
+                if not folder.is_dir():
+                    raise wrong("no such folder; name the one that holds the harness", "folder")
+                blueprint = Blueprint(section, section.context(folder, visits, self._notify))
+            values = blueprint.space.values(blueprint.space.baseline)
+            for knob, name in self.config.items():
+                if knob not in values or values[knob].name != name:
+                    cause = "`pipeline.knobs`, which is what runs, does not have this value"
+                    raise wrong(f"{cause}; export another config with --trial", "config", knob)
+        return blueprint
+
+    async def _write(
+        self, visits: Sequence[Visit], done: Callable[[Visit, str | Unscored], Any] | None
+    ) -> list[str | Unscored]:
+        blueprint = self._blueprint(visits)
         values = blueprint.space.values(blueprint.space.baseline)
         async with blueprint.start(MemoryCache()) as started:
             found = started.weights | {"pipeline": started.pipeline.fingerprint}

@@ -1,11 +1,12 @@
 """How an export is written down."""
 
 import json
+import re
 from typing import Any
 
 import yaml
 
-from knobs.yaml_file import JSON_LITERAL
+from knobs.yaml_file import literal
 
 SCHEMA = "scribe-search/export/1"
 
@@ -13,7 +14,9 @@ SCHEMA = "scribe-search/export/1"
 class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
         # PyYAML would leave the text `1e-3` bare, and a bare number is read back as a number.
-        style = "|" if "\n" in data else "'" if JSON_LITERAL.fullmatch(data) else None
+        style = "|" if "\n" in data else "'" if literal(data) != data else None
+        if re.search("[\x85\u2028\u2029]", data):  # Unescaped, YAML takes these for line breaks.
+            style = '"'
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 

@@ -16,6 +16,12 @@ _PLAIN_WORDS = {
     "list_type": "expected a list, such as [a, b]",
     "tuple_type": "expected a list, such as [a, b]",
     "string_type": "expected text",
+    "float_parsing": "expected a number, such as 0.5",
+    "float_type": "expected a number, such as 0.5",
+    "int_parsing": "expected a whole number",
+    "int_type": "expected a whole number",
+    "bool_parsing": "expected true or false",
+    "path_type": "expected a path",
 }
 
 
@@ -40,6 +46,8 @@ def under(*keys: str | int) -> Iterator[None]:
         raise wrong(cause, *keys, *below) from None
     except InputError as error:
         raise wrong(str(error), *keys) from None
+    except OSError as error:
+        raise wrong(f"cannot be read: {error.strerror}", *keys) from None
 
 
 @contextmanager
@@ -49,3 +57,5 @@ def located_in(file: YamlFile) -> Iterator[None]:
         yield
     except (ValidationError, PydanticCustomError) as error:
         raise file.error(*_fault(error)) from None
+    except OSError as error:
+        raise InputError(f"a path in it cannot be read: {error.strerror}", file.path) from None

@@ -1,10 +1,12 @@
 """The sections of the queue file that declare a pipeline and its search space."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, model_validator
+from pydantic_core import PydanticCustomError
 
 from engines.schema import ModelSection
 from knobs.harness.schema import ANY_KNOB, HarnessSection
@@ -22,9 +24,9 @@ MAX_VALUES = 1000
 
 class RangeSection(Section):
     baseline: float | None = None
-    low: float
-    high: float
-    step: float | None = Field(None, gt=0)
+    low: float = Field(ge=-1e12)
+    high: float = Field(le=1e12)
+    step: float | None = Field(None, ge=1e-12)
     log: bool = False
 
     @model_validator(mode="after")
@@ -90,16 +92,25 @@ class PipelineSection(Section):
                 return index, knob.add(knob.range.make(f"{float(typed):.12g}"))
             if isinstance(typed, str) and (found := knob.find(typed)) is not None:
                 return index, found
-            if isinstance(typed, dict) or self.kind(name).numeric:
-                typed = self.kind(name).parse(typed, context).name
-                if (found := knob.find(typed)) is not None:
-                    return index, found
+            # The value may be spelled in any way that `knobs` takes.
+            with suppress(*[PydanticCustomError] * isinstance(typed, str)):
+                value = self.kind(name).parse(typed, context)
+                for found, listed in enumerate(knob.values):
+                    if (listed.name, listed.content) == (value.name, value.content) or (
+                        self.harness and repr(listed.setting) == repr(value.setting)
+                    ):
+                        return index, found
+                typed = value.name
+            if knob.find(str(typed)) is not None:
+                raise wrong(f"this differs from the '{typed}' under `knobs.{name}`; name it only")
             hint = nearest(str(typed), [value.name for value in knob.values])
             raise wrong(f"'{typed}' is not listed under `knobs.{name}`; {hint}")
 
     def _rule(
         self, rule: dict[str, Any], space: Space, context: Context
     ) -> dict[int, frozenset[int]]:
+        if not rule:
+            raise wrong("name at least one knob and its value")
         matches = {}
         for name, typed in rule.items():
             if not (found := [self.refer(space, name, one, context) for one in _listed(typed)]):
@@ -113,7 +124,10 @@ def _listed(typed: Any) -> list[Any]:
 
 
 def _knob(name: str, declared: Any, kind: Kind, context: Context) -> Knob:
-    if isinstance(declared, dict) and declared.keys() & {"low", "high", "baseline"}:
+    # A misspelt range must not pass for a harness's single value.
+    if isinstance(declared, dict) and (
+        declared.keys() & {"low", "high", "baseline"} or (kind.numeric and "name" not in declared)
+    ):
         return _ranged(name, context.section(RangeSection, declared), kind, context)
     if declared is None or declared == []:
         raise wrong("list at least one value; the first is the baseline")

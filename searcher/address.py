@@ -33,7 +33,16 @@ def address_of(file: YamlFile) -> Address:
         url = make_url(str(file.data.get("database") or DEFAULT_DATABASE))
     except (ArgumentError, ValueError):
         url = None
-    if url is None or url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+    if (
+        url is None
+        or url.database in (None, "", ":memory:")
+        or url != URL.create("sqlite", database=url.database)
+    ):
         raise file.error(f"expected a URL such as {DEFAULT_DATABASE}", ["database"])
-    path = file.path.parent / Path(url.database or "").expanduser()
-    return Address(str(name), url.set(database=str(path.resolve())))
+    try:
+        path = (file.path.parent / Path(url.database or "").expanduser()).resolve()
+        if path.is_dir():
+            raise file.error(f"{path} is a folder, not a file", ["database"])
+    except (OSError, RuntimeError, ValueError):
+        raise file.error("this is not a usable path", ["database"]) from None
+    return Address(str(name), url.set(database=str(path)))

@@ -50,7 +50,10 @@ def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
     folder = file.path.parent
     with located_in(file):
         queue = Queue.model_validate(file.data, context={"folder": folder})
-        address, goal, visits = address_of(file), queue.goal(), queue.visits.load()
+        address, goal = address_of(file), queue.goal()
+        if queue.visits.path and not queue.visits.path.exists():
+            raise wrong(f"there is no file or folder {queue.visits.path}", "visits", "path")
+        visits = queue.visits.load()
         _check_visits(visits, goal, queue, notify)
         blueprint = Blueprint(queue, queue.context(folder, visits, notify))
         return Plan(file, queue, address, visits, blueprint, goal, _ideas(queue, blueprint))
@@ -79,13 +82,21 @@ def _ideas(queue: Queue, blueprint: Blueprint) -> list[Idea]:
     for index, entry in enumerate(queue.queue):
         with under("queue", index):
             changes = {name: value for name, value in entry.items() if name != "why"}
+            if "why" in entry and len(changes) > 1 and None in changes.values():
+                raise wrong("within braces, put a `why` that holds a comma in quotes", "why")
             moves = [
                 Move(*queue.refer(blueprint.space, name, value, blueprint.context))
                 for name, value in changes.items()
             ]
             if len(moves) != 1:
                 raise wrong("an idea changes exactly one knob, and may say `why`")
+            move = moves[0]
+            if any(
+                rule.keys() == {move.knob} and move.value in rule[move.knob]
+                for rule in blueprint.space.excluded
+            ):
+                raise wrong("`exclude` forbids this value, so the idea could never run")
             if not isinstance(why := entry.get("why"), str | None):
                 raise wrong("expected text", "why")
-            ideas.append(Idea(moves[0], why and str(why)))
+            ideas.append(Idea(move, why and str(why)))
     return ideas

@@ -1,6 +1,6 @@
 """The queue file's schema. Each package owns its own sections; this adds the search's."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
@@ -30,7 +30,7 @@ class Queue(PipelineSection):
     name: str = Field(DEFAULT_NAME, min_length=1, max_length=200)
     visits: VisitsSection
     scoring: ScoringSection = ScoringSection()
-    objective: dict[str, float] = DEFAULT_OBJECTIVE
+    objective: dict[str, Annotated[float, Field(ge=-1e12, le=1e12)]] = DEFAULT_OBJECTIVE
     guardrails: dict[str, GuardrailSection | None] | None = {}
     """None stands for `off`: for them all, or for one of the defaults."""
     budget: Budget = Budget()
@@ -44,7 +44,9 @@ class Queue(PipelineSection):
     @classmethod
     def _empty_is_absent(cls, data: Any) -> Any:
         """A key whose entries are all commented out means the default."""
-        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        return {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
 
     @field_validator("guardrails", mode="before")
     @classmethod

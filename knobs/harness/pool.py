@@ -8,7 +8,8 @@ from functools import cache
 from typing import Any
 
 from engines.calls import Cache, Call
-from knobs.harness.replies import masked, read_reply
+from knobs.harness.masking import Mask
+from knobs.harness.replies import read_reply
 from knobs.harness.schema import HarnessSection
 from knobs.harness.worker import Lost, Worker
 from knobs.kind import Context
@@ -27,10 +28,10 @@ class Harness:
         self, section: HarnessSection, fingerprint: str, context: Context, calls: Cache
     ) -> None:
         self.fingerprint, self.slots = fingerprint, section.workers * section.concurrency
-        self._calls = calls
+        self._calls, self._mask = calls, Mask(section.source(context.folder))
         self._say_once: Callable[[str], None] = cache(context.notify)
         self._workers = [
-            Worker(section, context.folder, self._report_noise) for _ in range(section.workers)
+            Worker(section, context.folder, self._say_once) for _ in range(section.workers)
         ]
         self._free: asyncio.Queue[Worker] = asyncio.Queue()
         for worker in self._workers * section.concurrency:
@@ -44,7 +45,7 @@ class Harness:
         contents = [value.content for value in values.values()]
         key = content_key(self.fingerprint, request, contents, audio_key(visit))
         if kept := self._calls.get(key):
-            return read_reply(json.loads(kept.text), visit)
+            return read_reply(json.loads(kept.text), visit, self._mask)
         worker = await self._free.get()
         try:
             started = time.perf_counter()
@@ -53,7 +54,7 @@ class Harness:
             self._free.put_nowait(worker)
         if isinstance(reply, Unscored):
             return reply
-        output = read_reply(reply, visit)
+        output = read_reply(reply, visit, self._mask)
         if isinstance(output, Output) and _worth_keeping(output):
             seconds = time.perf_counter() - started
             self._calls.put(Call(key, "harness", "harness", json.dumps(reply), seconds))
@@ -71,16 +72,11 @@ class Harness:
             except Lost as lost:
                 self._say_once(f"The harness {lost.cause}; starting it again.")
                 # Only a request that ran alone is sure to be the one that stderr speaks of.
-                said = masked(lost.last_words, visit) if attempt else ""
+                said = self._mask(lost.last_words, visit) if attempt else ""
                 reason = f"the harness {lost.cause}" + f" ({said})" * bool(said)
+                if attempt and lost.hung:  # Each further try would cost a whole timeout.
+                    break
         return Unscored(reason)
-
-    def _report_noise(self) -> None:
-        self._say_once(
-            "The harness printed a line that answers no request; such lines are ignored. A reply is"
-            " one JSON object with `metrics`, `note`, `transcript` or `error`, and with `request`"
-            " if it was given one."
-        )
 
 
 def _worth_keeping(output: Output) -> bool:

@@ -3,8 +3,12 @@
 import glob
 import hashlib
 import json
+import os
+import re
 import shlex
+import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,9 +16,14 @@ from pydantic import BeforeValidator, Field
 
 from knobs.kind import Context, Kind
 from knobs.space import Value
-from knobs.yaml_file import JSON_LITERAL, Bare
+from knobs.yaml_file import Bare, literal
 from visits.keys import content_key
 from visits.schema import Section, wrong
+
+_SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".R", ".pl")
+# Running a search changes these, so watching them would never let it resume.
+_UNWATCHED = re.compile(r"(^|/)(__pycache__/|\.git/|\.?trials\.db[^/]*$)")
+_MAX_SOURCE_BYTES = 1_000_000
 
 
 class HarnessSection(Section):
@@ -25,15 +34,40 @@ class HarnessSection(Section):
     ]
     workers: int = Field(1, ge=1, le=256)
     concurrency: int = Field(1, ge=1, le=1024)
-    timeout: float = Field(600, gt=0)
+    timeout: float = Field(600, gt=0, le=86_400)
     """Seconds to wait for one reply."""
     watch: Annotated[
         list[str], BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed)
     ] = []
     version: str | None = None
 
+    def check(self, folder: Path) -> None:
+        """Refuse a command that is sure not to start."""
+        program, script = [*self.command, ""][:2]
+        if not shutil.which(folder.resolve() / program if os.sep in program else program):
+            cause = f"there is no program '{program}' that can be run"
+            hint = "no shell is used, so start a script as [python, name.py] or ./name"
+            raise wrong(f"{cause}; {hint}", "harness", "command")
+        is_script = re.fullmatch(r"[\w./][\w./-]*", script) and script.endswith(_SCRIPTS)
+        if is_script and not (folder / script).exists():
+            raise wrong(f"there is no file {folder / script}", "harness", "command")
+
     def fingerprint(self, folder: Path) -> str:
-        named = [word.rpartition("=")[2] for word in self.command]
+        return content_key(self.command, self.version, _digests(self._named(folder), folder))
+
+    def source(self, folder: Path) -> str:
+        """The command and the text of its scripts."""
+        texts = list(self.command)
+        for path in {folder / name for name in self._named(folder) if name.endswith(_SCRIPTS)}:
+            with suppress(OSError):
+                if path.is_file() and path.stat().st_size <= _MAX_SOURCE_BYTES:
+                    texts.append(path.read_text("utf-8", errors="replace"))
+        return "\n".join(texts)
+
+    def _named(self, folder: Path) -> list[str]:
+        """All that may be the name of one of its files, also within `sh -c "…"`."""
+        words = [*self.command, *" ".join(self.command).split()]
+        named = [*words, *(word.rpartition("=")[2] for word in words)]
         if "-m" in self.command[:-1]:
             module = self.command[self.command.index("-m") + 1].replace(".", "/")
             named += [f"{module}.py", *_matches(f"{module}/**/*.py", folder)]
@@ -41,7 +75,7 @@ class HarnessSection(Section):
             if not (found := _matches(pattern, folder)):
                 raise wrong(f"'{pattern}' matches no file", "harness", "watch", index)
             named += found
-        return content_key(self.command, self.version, _digests(named, folder))
+        return named
 
 
 def _matches(pattern: str, folder: Path) -> list[str]:
@@ -52,15 +86,16 @@ def _matches(pattern: str, folder: Path) -> list[str]:
         for name in found
         for file in (folder / name).rglob("*")
     ]
-    return [name for name in found + below if "__pycache__" not in name]
+    return [name for name in found + below if not _UNWATCHED.search(name)]
 
 
 def _digests(names: list[str], folder: Path) -> dict[str, str]:
     digests = {}
     for name in set(names):
         try:
-            with (folder / name).open("rb") as file:
-                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
+            if (folder / name).is_file():  # Reading a pipe or a device may never end.
+                with (folder / name).open("rb") as file:
+                    digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
         except (OSError, ValueError):
             continue  # Most words of a command name no file.
     return digests
@@ -73,7 +108,7 @@ def _as_json(declared: Any) -> Any:
     if isinstance(declared, list):
         return [_as_json(item) for item in declared]
     if isinstance(declared, Bare):
-        return json.loads(declared) if JSON_LITERAL.fullmatch(declared) else str(declared)
+        return literal(declared)
     return declared
 
 

@@ -11,44 +11,67 @@ from pathlib import Path
 from typing import Any
 
 from knobs.harness.schema import HarnessSection
-from visits.errors import InputError
+from visits.errors import InputError, RunError
 
 MAX_LINE = 16 * 2**20
+SLOW_START = 60.0
+"""Seconds without a first reply after which the user is told what may be wrong."""
 _REPLY_KEYS = {"metrics", "note", "transcript", "error"}
+_LOG_KEYS = {"level", "levelname", "severity", "msg", "event", "logger"}
+
+_NOISE = (
+    "The harness printed a line that answers no request; such lines are ignored. A reply is one"
+    " JSON object on a line of its own, with `metrics`, `note`, `transcript` or `error`."
+)
+_SILENT = "The harness has not replied yet. It must answer each line as it comes, and flush stdout."
+_UNNUMBERED = "with `concurrency`, each reply of the harness must echo its request's `request`"
+_SURPLUS = (
+    "the harness replied more than once to a request, so its replies may have been taken for other"
+    " visits; print one reply for each request and all else to stderr"
+)
 
 
 class Lost(Exception):
     """The process died or hung before it replied. `last_words` is the end of its stderr."""
 
-    def __init__(self, cause: str, last_words: str = "") -> None:
-        super().__init__(cause, last_words)
-        self.cause, self.last_words = cause, last_words
+    def __init__(self, cause: str, last_words: str = "", hung: bool = False) -> None:
+        super().__init__(cause)
+        self.cause, self.last_words, self.hung = cause, last_words, hung
 
 
 class _Process:
-    def __init__(self, process: asyncio.subprocess.Process, noisy: Callable[[], None]) -> None:
-        self._process, self._noisy = process, noisy
-        self._waiting: dict[int | None, asyncio.Future[dict[str, Any] | Lost]] = {}
+    def __init__(
+        self, process: asyncio.subprocess.Process, numbered: bool, notify: Callable[[str], None]
+    ) -> None:
+        self._process, self._numbered, self._notify = process, numbered, notify
+        self._waiting: dict[str | None, asyncio.Future[dict[str, Any] | Lost]] = {}
+        self._slow_start = asyncio.get_running_loop().call_later(SLOW_START, notify, _SILENT)
+        self.breach: str | None = None
+        """How it broke the protocol, after which no reply can be trusted."""
         self._stderr = b""
         self._listeners = (
             asyncio.create_task(self._keep_stderr()),
             asyncio.create_task(self._read()),
+            asyncio.create_task(self._watch()),
         )
         self.alive = True
 
     async def ask(self, request: dict[str, Any], timeout: float) -> dict[str, Any]:
         assert self._process.stdin is not None
-        reply = self._waiting[request.get("request")] = asyncio.get_running_loop().create_future()
+        key = str(request["request"]) if self._numbered else None
+        reply = self._waiting[key] = asyncio.get_running_loop().create_future()
         self._process.stdin.write(json.dumps(request).encode() + b"\n")
         try:
             async with asyncio.timeout(timeout):
                 answer: dict[str, Any] | Lost = await reply
         except TimeoutError:
             self._kill()
-            raise Lost(f"gave no reply within {timeout:g} s") from None
+            raise Lost(f"gave no reply within {timeout:g} s", hung=True) from None
         except asyncio.CancelledError:
             self._kill()  # Its late reply would be taken for the next request's.
             raise
+        if self.breach:
+            raise RunError(self.breach)
         if isinstance(answer, Lost):
             raise answer
         return answer
@@ -64,8 +87,15 @@ class _Process:
     def _kill(self) -> None:
         if self.alive:
             self.alive = False
-            with contextlib.suppress(ProcessLookupError):
+            self._slow_start.cancel()
+            with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+
+    async def _watch(self) -> None:
+        """A child of a dead harness may hold its pipes open, and `wait` would wait for those."""
+        while self._process.returncode is None:
+            await asyncio.sleep(0.05)
+        self._kill()
 
     async def _keep_stderr(self) -> None:
         assert self._process.stderr is not None
@@ -93,19 +123,32 @@ class _Process:
             reply = json.loads(line)
         except (ValueError, RecursionError):
             reply = None
-        if isinstance(reply, dict) and reply.keys() & _REPLY_KEYS:
-            number = reply.get("request")
-            key = number if isinstance(number, int) and None not in self._waiting else None
-            if (waiting := self._waiting.pop(key, None)) and not waiting.done():
+        if not self._is_reply(reply):
+            if line.strip():
+                self._notify(_NOISE)
+            return
+        self._slow_start.cancel()
+        key = str(reply.get("request")) if self._numbered else None
+        if waiting := self._waiting.pop(key, None):
+            if not waiting.done():
                 waiting.set_result(reply)
-                return
-        if line.strip():
-            self._noisy()
+        elif self._numbered and reply.get("request") is not None:
+            self._notify(_NOISE)  # Its number keeps it from being taken for another's.
+        else:
+            self.breach = _UNNUMBERED if self._numbered else _SURPLUS
+            self._kill()
+
+    def _is_reply(self, line: Any) -> bool:
+        if not isinstance(line, dict) or not line.keys() & _REPLY_KEYS:
+            return False
+        return not line.keys() & _LOG_KEYS or (self._numbered and "request" in line)
 
 
 class Worker:
-    def __init__(self, section: HarnessSection, folder: Path, noisy: Callable[[], None]) -> None:
-        self._section, self._folder, self._noisy = section, folder, noisy
+    def __init__(
+        self, section: HarnessSection, folder: Path, notify: Callable[[str], None]
+    ) -> None:
+        self._section, self._folder, self._notify = section, folder, notify
         self._process: _Process | None = None
         self._numbers = itertools.count(1)
         self._door = asyncio.Lock()
@@ -119,6 +162,8 @@ class Worker:
             async with self._door:
                 for _ in range(self._section.concurrency if alone else 1):
                     await held.enter_async_context(self._places)
+                if self._process and self._process.breach:
+                    raise RunError(self._process.breach)
                 if self._process is None or not self._process.alive:
                     await self.close()
                     self._process = await self._start()
@@ -144,4 +189,4 @@ class Worker:
         except OSError as error:
             cause = f"harness.command: cannot start '{self._section.command[0]}': {error.strerror}"
             raise InputError(cause) from None
-        return _Process(process, self._noisy)
+        return _Process(process, self._section.concurrency > 1, self._notify)

@@ -35,6 +35,9 @@ def _from_folder(section: Recorded, context: Context) -> Value:
     found = read_folder(section.folder, [visit.id for visit in context.visits]).transcripts
     if not found:
         raise wrong(f"no file in {section.folder} is named after a visit", "folder")
+    if missing := [visit.id for visit in context.visits if visit.id not in found]:
+        named = ", ".join(missing[:10]) + ", …" * (len(missing) > 10)
+        context.notify(f"{section.folder} has no transcript for {named}")
     return Value(
         name,
         spec={"name": name, "folder": str(section.folder.resolve())},

@@ -1,5 +1,6 @@
 """`prompt`: the instruction that follows the transcript."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from visits.text import read_text
 
 LIBRARY = {path.stem: path for path in sorted(Path(__file__).with_name("prompts").glob("*.txt"))}
 MAX_CHARACTERS = 200_000
+_PLACEHOLDER = re.compile(r"[{$]\s*(transcript|dialogue|conversation)\b", re.IGNORECASE)
 
 
 class OwnPrompt(Section):
@@ -22,6 +24,8 @@ def _parse(declared: Any, context: Context) -> Value:
     if isinstance(declared, str) and Path(declared).suffix.lower() in (".txt", ".md"):
         declared = {"file": declared}
     if not isinstance(declared, dict):
+        if isinstance(declared, str) and re.search(r"[\s/\\]", declared):
+            raise wrong("write a prompt of your own as {file: …} or {name: …, text: …}")
         name = one_of(declared, LIBRARY, "a shipped prompt")
         declared = {"name": name, "file": LIBRARY[name]}
     own = context.section(OwnPrompt, declared)
@@ -35,6 +39,11 @@ def _parse(declared: Any, context: Context) -> Value:
         raise wrong(f"the prompt '{name}' is empty")
     if len(text) > MAX_CHARACTERS:
         raise wrong(f"the prompt '{name}' is over the limit of {MAX_CHARACTERS:,} characters")
+    if _PLACEHOLDER.search(text):
+        context.notify(
+            f"The prompt '{name}' seems to hold a placeholder. It is sent as it is written,"
+            " after the transcript."
+        )
     return Value(name, spec={"name": name, "text": text}, setting=text, content=text)
 
 
