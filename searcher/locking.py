@@ -35,3 +35,5 @@ def is_running(address: Address) -> bool:
             return False
     except Timeout:
         return True
+    except OSError:
+        return False  # No run could take the lock here either.

@@ -1,9 +1,8 @@
 """Open the database, bring it up to date, and hand out transactions."""
 
 import json
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,6 @@ _CAUSES = {
     "SQLITE_IOERR": "the disk is full or failing",
     "SQLITE_READONLY": "it is read-only",
     "SQLITE_CANTOPEN": "it cannot be opened",
-    "SQLITE_NOTADB": "it is not a SQLite database",
     "SQLITE_CORRUPT": "it is damaged",
     "SQLITE_BUSY": "another program keeps it locked",
 }
@@ -52,6 +50,7 @@ class Database:
             if self._writer is None:
                 self._create()
                 self._upgrade()
+                self._make_private()
                 self._writer = self._engine.connect()
             with self._writer.begin():
                 # A transaction that reads first and writes later would fail at once under WAL.
@@ -65,31 +64,45 @@ class Database:
         self._engine.dispose()
 
     def _create(self) -> None:
-        try:
+        with self._explaining_files():
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            # SQLite gives its side files the permissions of this one.
             if not self.path.exists():
-                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            elif self.path.stat().st_mode & 0o077:
-                self.path.chmod(0o600)
-        except OSError as error:
-            raise RunError(f"{self.path}: cannot write the database: {error.strerror}") from None
+                self.path.touch(0o600)  # SQLite gives its side files the permissions of this one.
+
+    def _make_private(self) -> None:
+        with self._explaining_files():
+            for path in (Path(f"{self.path}{ending}") for ending in ("", "-wal", "-shm")):
+                with suppress(FileNotFoundError):
+                    if path.stat().st_mode & 0o077:
+                        path.chmod(0o600)
 
     def _upgrade(self) -> None:
+        """Nothing is changed, not even the journal mode, until the file is known to be ours."""
         if self._current:
             return
         with self._engine.connect() as connection:
-            found = None
-            if inspect(connection).has_table("alembic_version"):
+            tables, found = set(inspect(connection).get_table_names()), None
+            if tables >= {"alembic_version", "searches", "knob_values"}:
                 found = connection.scalar(text("SELECT version_num FROM alembic_version"))
+            if tables and not found:
+                cause = "another program wrote this database; name another `database`"
+                raise InputError(cause, self.path)
             if found != REVISION:
                 from searcher.store.migrating import knows, migrate
 
                 if found and not knows(found):
-                    cause = "a newer scribe-search or another program wrote this database"
+                    cause = "a newer scribe-search wrote this database"
                     raise InputError(f"{cause}; upgrade, or name another `database`", self.path)
                 migrate(connection)
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         self._current = True
+
+    @contextmanager
+    def _explaining_files(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise RunError(f"{self.path}: cannot write the database: {error.strerror}") from None
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -98,6 +111,9 @@ class Database:
             yield
         except DBAPIError as error:
             code = getattr(error.orig, "sqlite_errorname", type(error.orig).__name__)
+            if code == "SQLITE_NOTADB":
+                cause = "this is not a SQLite database; name another `database`"
+                raise InputError(cause, self.path) from None
             cause = next((c for name, c in _CAUSES.items() if code.startswith(name)), code)
             raise RunError(f"{self.path}: cannot use the database: {cause}") from None
 
@@ -112,7 +128,7 @@ def _sqlite_engine(url: URL) -> Engine:
 
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, _: Any) -> None:
-        for pragma in "journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON":
+        for pragma in "synchronous=NORMAL", "foreign_keys=ON":
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

@@ -37,7 +37,7 @@ def find_or_begin(
             _restore_drawn(plan, last.checkpoint.get("values", {}))
             incumbent = configs.known(connection).get(last.incumbent_id)
             if incumbent is not None and space.allows(incumbent):
-                changes = {"definition": definition, "updated_at": now}
+                changes = {"definition": definition, "run_at": now}
                 connection.execute(update(searches).where(searches.c.id == last.id), changes)
                 return int(last.id)
         row = {
@@ -51,6 +51,7 @@ def find_or_begin(
             "checkpoint": {},
             "summary": {},
             "created_at": now,
+            "run_at": now,
             "updated_at": now,
         }
         search_id: int = connection.execute(

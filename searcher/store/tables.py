@@ -43,6 +43,7 @@ searches = Table(
     Column("checkpoint", JSON, nullable=False),
     Column("summary", JSON, nullable=False),
     Column("created_at", Float, nullable=False),
+    Column("run_at", Float, nullable=False),  # When `run` last took it up.
     Column("updated_at", Float, nullable=False),
 )
 

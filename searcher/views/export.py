@@ -12,7 +12,7 @@ from searcher.views.trials import lineage, trial_row
 
 
 def export(connection: Connection, search: Row[Any], trial: int | None = None) -> Json:
-    """The incumbent, or else the config of the named trial."""
+    """The incumbent, or else the config of the named trial. The verdict is the incumbent's."""
     config_id = search.incumbent_id
     if trial is not None:
         config_id = trial_row(connection, search, trial).config_id
@@ -30,7 +30,7 @@ def export(connection: Connection, search: Row[Any], trial: int | None = None) -
         "name": search.name,
         "config": config_names(connection, search, config_id),
         "baseline": config_names(connection, search, search.baseline_id),
-        "verdict": verdict_of(search),
+        "verdict": verdict_of(search) if config_id == search.incumbent_id else None,
         "objective": definition["objective"],
         "pipeline": pipeline,
         "fingerprints": {k: fingerprints[k] for k in ("pipeline", *used) if k in fingerprints},

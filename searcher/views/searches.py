@@ -1,7 +1,7 @@
 """Find a search in the store, for the other views to read."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -24,18 +24,21 @@ class Log:
     """The log of one queue file. It never creates a database."""
 
     def __init__(self, queue: Path) -> None:
-        self.address = address_of(read_queue_file(queue))
-        self.database = Database(self.address.database)
+        file = read_queue_file(queue)
+        self.address = address_of(file)
+        self.files = file.path.resolve(), Path(self.address.database.database or "")
 
     @contextmanager
     def latest(self) -> Iterator[tuple[Connection, Row[Any]]]:
         """A snapshot of the store, and the search of this name that ran last."""
         missing = NotFound(f"the search '{self.address.name}' has not run yet; start it with `run`")
-        if not self.database.exists():
+        # Opened anew each time, as a service may outlive the file.
+        database = Database(self.address.database)
+        if not database.exists():
             raise missing
-        with self.database.reading() as connection:
+        with closing(database), database.reading() as connection:
             named = select(searches).where(searches.c.name == self.address.name)
-            search = connection.execute(named.order_by(searches.c.updated_at.desc())).first()
+            search = connection.execute(named.order_by(searches.c.run_at.desc())).first()
             if search is None:
                 raise missing
             yield connection, search

@@ -41,7 +41,7 @@ def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
         "verdict": verdict_of(search),
         "config": config_names(connection, search, search.incumbent_id),
         "baseline": config_names(connection, search, search.baseline_id),
-        "trials": dict(connection.execute(outcomes.group_by(trials.c.outcome)).tuples().all()),
+        "trials": dict(connection.execute(outcomes.group_by(trials.c.outcome)).all()),
         "progress": summary.get("progress") if state is State.RUNNING else None,
         "queued": summary.get("queued", []),
         "unscored": summary.get("unscored", 0),
