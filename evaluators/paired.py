@@ -7,6 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
+_ROUNDING = 1e-9
+"""Gains and losses that cancel leave a trace in floating point, whose sign must decide nothing."""
+
 
 @dataclass(frozen=True, slots=True)
 class Difference:
@@ -54,6 +57,8 @@ def paired_difference(
     if patients is not None:
         groups = np.unique(np.asarray(patients), return_inverse=True)[1]
     mean, sizes = float(values.mean()), np.bincount(groups)
+    if abs(mean) < _ROUNDING * float(np.abs(values).max()):
+        mean = 0.0
     count = sizes.size
     if count < 2:
         return Difference(mean, math.inf, values.size, count)

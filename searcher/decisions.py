@@ -139,7 +139,7 @@ def _why_not(trial: Trial, reason: Reason) -> str:
         case Reason.TEST_REGRESSED:
             return f"It gained {validation}, but regressed by {_over(trial, Slice.TEST)}."
         case Reason.GUARDRAIL:
-            return f"{_veto(trial)}, which its {validation} cannot buy off."
+            return f"{_veto(trial)}, which its gain of {validation} cannot buy off."
         case Reason.TOO_FEW_VISITS:
             return f"There are too few visits to tell {validation} from noise."
         case Reason.BUDGET:
@@ -150,14 +150,14 @@ def _why_not(trial: Trial, reason: Reason) -> str:
 
 def _veto(trial: Trial) -> str:
     vetoes = [check for check in trial.evidence["guardrails"] if not check["passed"]]
-    check = min(vetoes, key=lambda check: check["evidence"] is None)
+    check = min(vetoes, key=lambda check: check["evidence"] is None or check["missing"] > 0)
     metric, against = check["metric"], check["against"]
     if check["evidence"] is None:
         return f"The guardrail {metric} could not be scored"
+    if check["missing"]:
+        return f"The guardrail {metric} has {counted(check['missing'], 'missing score')}"
     where = f"over {against}" if against == "all its trials" else f"against the {against}"
     change = f"{with_interval(check['evidence'])} {where}"
-    if check["missing"]:
-        change += f", with {counted(check['missing'], 'missing score')} counted as harm"
     if check["margin"]:
         return f"{metric} is not shown to stay within {figure(check['margin'], '')}: {change}"
     return f"It likely harms {metric}: {change}"

@@ -45,7 +45,7 @@ class Comparison:
     lost: list[int]
     """The visits that failed only under the candidate."""
     failure: str | None
-    """The commonest cause of the candidate's failures."""
+    """The commonest cause on the lost visits, or else of any failure of the candidate."""
     identical: bool
     """The two did the very same work on every visit."""
 
@@ -101,7 +101,8 @@ class Evidence:
                 missed = self.of(reference)[visit].objective
                 assert missed is not None
                 gains.append((visit, min(worst - missed, worst_gain)))
-        causes = Counter(ours.failure for _, ours, _ in pairs if ours.failure)
+        blamed = [self.of(candidate)[visit] for visit in lost] or [ours for _, ours, _ in pairs]
+        causes = Counter(result.failure for result in blamed if result.failure)
         return Comparison(
             gain=self.summarise(gains),
             failures=self.summarise(failing) if lost else None,

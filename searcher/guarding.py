@@ -21,13 +21,13 @@ class Check:
     harm: Difference | None
     """Signed so that more is worse. None if no visit could be scored under both."""
     missing: int
-    """Visits on which only the candidate lacks a score. Each counts as the worst harm seen."""
+    """Visits on which only the candidate lacks a score. A check with any never passes."""
     counts: bool
     """Every difference was a whole number."""
 
     def bound(self, level: float = 0.95) -> float:
         """The largest harm that the data cannot rule out."""
-        if self.harm is None:
+        if self.harm is None or self.missing:
             return math.inf
         # A count that never differed has no spread, yet one more visit could have brought an event.
         unseen = 1 - (1 - level) ** (1 / self.harm.patients) if self.counts else 0.0
@@ -35,7 +35,7 @@ class Check:
 
     @property
     def passed(self) -> bool:
-        if self.harm is None:
+        if self.harm is None or self.missing:
             return False
         if self.rail.margin:
             return self.bound() <= self.rail.margin
@@ -89,8 +89,5 @@ def check_guardrails(
             else:
                 harms.append((visit, ours - theirs))
         counts = all(float(harm).is_integer() for _, harm in harms)
-        if harms:
-            worst = max(abs(harm) for _, harm in harms) or 1.0
-            harms += [(visit, worst) for visit in missing]
         checks.append(Check(rail, against, evidence.summarise(harms), len(missing), counts))
     return checks

@@ -28,6 +28,7 @@ class Journal:
         self._unsaved: list[dict[str, Any]] = []
         self._unsettled: list[Trial] = []
         self._trials_saved = 0
+        self._standing: tuple[str, int, int] | None = None
         self.purposes: Counter[str] = Counter()
         self.failed: dict[tuple[Config, int], int] = {}
         """The position of each result that could not be scored in full."""
@@ -51,6 +52,7 @@ class Journal:
                     night.ask(Ask(config, self._visits[visit_id], Purpose(purpose)))
             if checkpoint.get("values") == self._value_names():
                 night.memory = checkpoint["memory"]
+            self._standing = search.state, night.seen, night.decided
             self._carry_over(connection, known)
         for trial in list(night.running):
             if not night.space.allows(trial.config):
@@ -79,6 +81,8 @@ class Journal:
         they had failed. The night must then be restored anew."""
         mine = results.c.search_id == self._id
         touched = {config for config, _ in mended}
+        # By move, since a guardrail is also checked over all trials of a value.
+        moves = {t.move for t in self.night.trials if touched & {t.config, t.incumbent}}
         with self._database.writing() as connection:
             for cell, evaluation in mended.items():
                 connection.execute(
@@ -86,16 +90,16 @@ class Journal:
                     {"evaluation_id": evaluation.id, "objective": evaluation.result.objective},
                 )
             for trial in self.night.trials:
-                if trial.held_back and touched & {trial.config, trial.incumbent}:
+                if trial.held_back and trial.move in moves:
                     this = trials.c.search_id == self._id, trials.c.number == trial.number
                     connection.execute(update(trials).where(*this), {"reopened": True})
 
     def save(self, state: State, summary: dict[str, Any], message: str | None = None) -> None:
         night, id_of = self.night, self._evaluator.configs.id_of
         changed = self._unsettled + night.trials[self._trials_saved :]
-        trial_rows = [self._trial_row(trial) for trial in changed]
+        trial_rows = [self._trial_row(trial, state) for trial in changed]
         pending = [(id_of(a.config), self._visit_ids[a.visit], a.purpose) for a in night.pending]
-        search = {
+        search: dict[str, Any] = {
             "state": state,
             "message": message,
             "incumbent_id": id_of(night.incumbent),
@@ -107,8 +111,9 @@ class Journal:
                 "values": self._value_names(),
             },
             "summary": summary | {"purposes": self.purposes},
-            "updated_at": time.time(),
         }
+        if (standing := (state, night.seen, night.decided)) != self._standing:
+            search["updated_at"], self._standing = time.time(), standing
         with self._database.writing() as connection:
             if self._unsaved:
                 connection.execute(insert(results), self._unsaved)
@@ -189,7 +194,8 @@ class Journal:
                     night.seen += 1
                     self.note(Ask(config, visit), evaluation)
 
-    def _trial_row(self, trial: Trial) -> dict[str, Any]:
+    def _trial_row(self, trial: Trial, state: State) -> dict[str, Any]:
+        waits = trial.position is None and state is not State.RUNNING
         knob, id_of = self.night.space.knobs[trial.move.knob], self._evaluator.configs.id_of
         return {name: getattr(trial, name) for name in _PLAIN_COLUMNS} | {
             "search_id": self._id,
@@ -198,7 +204,7 @@ class Journal:
             "config_id": id_of(trial.config),
             "incumbent_id": id_of(trial.incumbent),
             "reached": trial.reached,
-            "outcome": trial.outcome,
+            "outcome": Outcome.QUEUED if waits else trial.outcome,
             "difference": (trial.evidence.get("validation") or {}).get("difference"),
             "updated_at": time.time(),
         }
@@ -209,5 +215,6 @@ _PLAIN_COLUMNS = "number parent why reason sentence evidence position spent seen
 
 def _trial(row: Row[Any], move: Move, incumbent: Config) -> Trial:
     plain = {name: getattr(row, name) for name in _PLAIN_COLUMNS}
-    reached, outcome = Slice(row.reached), Outcome(row.outcome)
+    reached = Slice(row.reached)
+    outcome = Outcome.RUNNING if row.position is None else Outcome(row.outcome)
     return Trial(move=move, incumbent=incumbent, reached=reached, outcome=outcome, **plain)

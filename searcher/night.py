@@ -68,8 +68,15 @@ class Night:
         return (self.budget.evaluations or float("inf")) - self.spent - len(self.pending)
 
     @property
+    def trials_left(self) -> int | None:
+        """How many more trials the budget allows. One that was reopened has its place back."""
+        if self.budget.trials is None:
+            return None
+        return max(self.budget.trials - self.opened + sum(t.reopened for t in self.trials), 0)
+
+    @property
     def may_open(self) -> bool:
-        return self.room > 0 and self.opened < (self.budget.trials or float("inf"))
+        return self.room > 0 and self.trials_left != 0
 
     def fill(self, policy: Policy) -> None:
         while len(self.pending) < self.lookahead and (self.running or self.may_open):

@@ -4,11 +4,11 @@ import asyncio
 import math
 import time
 from collections import Counter
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from searcher import decisions
+from searcher.figures import counted
 from searcher.policies.registry import POLICIES
 from searcher.session import Conveyor, Session
 from searcher.states import State
@@ -30,26 +30,33 @@ class Scheduler:
     async def search(self) -> None:
         """Until the budget is spent or nothing is left worth trying. If it is cancelled or meets
         a fault, it leaves a checkpoint from which the next run goes on."""
-        if self.journal.restore() is not State.RUNNING:
-            await self._retry_failures()
-        night = self.journal.night
-        self._began, self._spent_before = time.time(), night.spent
-        self._saved_at, self._told = 0.0, night.decided
+        left_in = self.journal.restore()
+        self._began, self._spent_before = time.time(), self.journal.night.spent
+        self._saved_at, self._told = 0.0, self.journal.night.decided
         try:
-            self._check_set_up()
-            async with self._session.conveyor() as conveyor:
-                left = self._deadline - time.time()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(left if math.isfinite(left) else None):
-                        await self._drive(conveyor)
+            await self._work_until_deadline(left_in)
+            self._check_set_up(enough=1)
         except asyncio.CancelledError:
             self._save(State.STOPPED)
             raise
         except (InputError, RunError) as error:
             self._save(State.FAILED, str(error))
             raise
-        decisions.end_for_budget(night)
+        decisions.end_for_budget(self.journal.night)
         self._save(State.FINISHED)
+
+    async def _work_until_deadline(self, left_in: State) -> None:
+        left = self._deadline - time.time()
+        try:
+            async with asyncio.timeout(left if math.isfinite(left) else None) as clock:
+                if left_in is not State.RUNNING:  # After a crash it goes on as it would have.
+                    await self._retry_failures()
+                self._check_set_up()
+                async with self._session.conveyor() as conveyor:
+                    await self._drive(conveyor)
+        except TimeoutError:
+            if not clock.expired():
+                raise
 
     async def _drive(self, conveyor: Conveyor) -> None:
         night = self.journal.night
@@ -67,16 +74,15 @@ class Scheduler:
             night.fill(self._policy)
 
     async def _retry_failures(self) -> None:
-        """A failure is never cached: try again those that hold a decision back."""
+        """A failure is never cached: try again those that a decision rests on, or may yet."""
         night = self.journal.night
-        matter = {night.space.baseline, night.incumbent}
-        matter.update(trial.config for trial in night.history() if trial.held_back)
-        cells = [
-            cell for cell in self.journal.failed if cell[0] in matter or not self.journal.scored
-        ]
-        if not cells or night.room <= 0:
+        settled = {t.config for t in night.history() if t.position and not t.held_back}
+        settled -= {night.space.baseline, night.incumbent}
+        cells = [cell for cell in self.journal.failed if cell[0] not in settled]
+        if not cells or (night.room <= 0 and self.journal.scored):
             return
-        self._watcher.notify(f"Trying again {len(cells)} evaluations that could not be scored.")
+        again = counted(len(cells), "evaluation")
+        self._watcher.notify(f"Trying again {again} that could not be scored.")
         async with self._session.conveyor() as conveyor:
             conveyor.add(self._session.job(*cell) for cell in cells)
             retried = {cell: await conveyor.next() for cell in cells}
@@ -86,10 +92,10 @@ class Scheduler:
             self.journal = self._session.new_journal()
             self.journal.restore()
 
-    def _check_set_up(self) -> None:
+    def _check_set_up(self, enough: int = HOPELESS) -> None:
         journal, night = self.journal, self.journal.night
         baseline = night.evidence.of(night.space.baseline).values()
-        enough = min(HOPELESS, len(night.cohort.validation))
+        enough = min(enough, len(night.cohort.validation))
         if len(baseline) >= enough and all(result.failure for result in baseline):
             what, causes = "The baseline could not", [result.failure for result in baseline]
         elif not journal.scored and len(journal.failed) >= 3 * HOPELESS:
@@ -100,7 +106,7 @@ class Scheduler:
         else:
             return
         cause = Counter(causes).most_common(1)[0][0]
-        raise RunError(f"{what} be scored in {len(causes)} attempts: {cause}")
+        raise RunError(f"{what} be scored in {counted(len(causes), 'attempt')}: {cause}")
 
     def _summary(self) -> dict[str, Any]:
         journal, night = self.journal, self.journal.night

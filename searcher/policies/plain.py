@@ -1,7 +1,7 @@
 """The textbook loop: a random untried move, all of validation, then all of test if it improved."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from knobs.space import Config, Move
 from searcher import decisions
@@ -13,6 +13,8 @@ from visits.types import Slice
 
 DRAWS = 4
 """How many numbers of a range are tried on one incumbent."""
+ATTEMPTS = 10
+"""How often TPE, which repeats itself, is asked for a number that is new."""
 BLOCK = 256
 """The most evaluations asked for at once, which keeps a checkpoint small."""
 
@@ -30,10 +32,13 @@ class Plain:
         return []
 
     def remaining(self, night: Night) -> int:
-        trials = len(night.running) + sum(1 for _ in self._upcoming(night))
-        if night.budget.trials:
-            trials = min(trials, night.budget.trials - night.decided)
-        return trials * (len(night.cohort.validation) + len(night.cohort.test) // 3)
+        validation, test = night.cohort.validation, night.cohort.test
+        wanted = night.wanted([night.incumbent], validation)
+        for trial in night.running:
+            visits = validation if trial.reached is Slice.VALIDATION else test
+            wanted = night.wanted([trial.incumbent, trial.config], visits)
+        trials = sum(1 for _ in islice(self._upcoming(night), night.trials_left))
+        return len(wanted) + trials * (len(validation) + len(test) // 3)
 
     def _carry_on(self, night: Night, trial: Trial) -> list[Ask]:
         if trial.reached is Slice.VALIDATION:
@@ -62,11 +67,10 @@ class Plain:
     def _ahead(self, night: Night) -> list[Ask]:
         """Keep the server busy with the moves that come next if the running trial is rejected."""
         validation = night.cohort.validation
-        trials_left = night.budget.trials - night.opened if night.budget.trials else None
         # The running trial may yet need the test slice and the baseline; it has first call.
         if night.room < night.lookahead + len(validation) + 3 * len(night.cohort.test):
             return []
-        for upcoming in islice(self._upcoming(night), trials_left):
+        for upcoming in islice(self._upcoming(night), night.trials_left):
             if isinstance(upcoming, Idea) and (
                 asks := night.wanted([upcoming.move.on(night.incumbent)], validation)
             ):
@@ -94,7 +98,7 @@ class Plain:
             knobs = night.space.knobs
             moves = [m for m in night.space.moves(night.incumbent) if not knobs[m.knob].range]
             ranged = [index for index, knob in enumerate(knobs) if knob.range]
-            seed = night.seed, night.parent or 0
+            seed = night.seed, sum(trial.outcome is Outcome.ACCEPTED for trial in night.trials)
             self._order = list(in_random_order([*moves, *ranged * DRAWS], seed))
             self._ordered_for = night.parent, night.incumbent
         return self._order
@@ -111,9 +115,13 @@ class Plain:
                     (float(knob.values[trial.move.value].name), evidence["difference"] - level)
                 )
         tried = {night.space.baseline, *(trial.config for trial in history)}
-        for attempt in range(10):  # TPE repeats itself.
-            number = propose_number(knob.range, gains, (night.seed, night.opened, index, attempt))
-            move = Move(index, knob.draw(number))
+        finished = {trial.move for trial in history}
+        unfinished = [
+            t.move for t in night.trials if t.move.knob == index and t.move not in finished
+        ]
+        seeds = ((night.seed, len(history), index, attempt) for attempt in range(ATTEMPTS))
+        numbers = (propose_number(knob.range, gains, seed) for seed in seeds)
+        for move in chain(unfinished, (Move(index, knob.draw(number)) for number in numbers)):
             config = move.on(night.incumbent)
             if config not in tried and night.space.allows(config):
                 return move
