@@ -7,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader
+from starlette.middleware.base import RequestResponseEndpoint
 
 from searcher.views.export import export
 from searcher.views.searches import Json, Log, NotFound
@@ -15,12 +16,23 @@ from searcher.views.trials import count_trials, list_trials, show_trial
 from visits.errors import InputError, RunError
 
 MAX_PAGE = 10_000
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
 
 
 def create_app(log: Log) -> FastAPI:
     app = FastAPI(title="scribe-search", docs_url=None, redoc_url=None)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     pages = Environment(loader=PackageLoader("api"), autoescape=True)
+
+    @app.middleware("http")
+    async def confine(request: Request, answer: RequestResponseEndpoint) -> Response:
+        response = await answer(request)
+        response.headers.update(_HEADERS)
+        return response
 
     @app.exception_handler(InputError)
     @app.exception_handler(RunError)

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from cli.output import QUEUE, JsonOption, OutOption, QueueOption, print_json, tell, writing_to
+from searcher.states import Outcome
+from visits.errors import InputError
 
 
 class Format(StrEnum):
@@ -25,8 +27,13 @@ def export(
     from searcher.views import export as view
     from searcher.views.searches import Log
 
-    with Log(queue).latest() as (connection, search):
+    log = Log(queue)
+    if out and out.resolve() in log.files:
+        raise InputError("--out would overwrite the queue file or its database", out)
+    with log.latest() as (connection, search):
         document = view.export(connection, search, trial)
+    if trial and (step := document["lineage"][-1])["outcome"] != Outcome.ACCEPTED:
+        tell(f"Trial {trial} was not accepted. {step['sentence']}")
     if out:
         format = format or (Format.JSON if out.suffix.lower() == ".json" else Format.YAML)
         with writing_to(out) as file:

@@ -68,15 +68,24 @@ def writing_to(out: Path | None) -> Iterator[TextIO]:
     if out is None:
         yield sys.stdout
         return
-    partial = out.with_name(f".{out.name}.partial")
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
+        # A pipe or a device is written to, never replaced.
+        special = out.exists() and not out.is_file()
+        with out.open("w", encoding="utf-8") if special else _replacing(out.resolve()) as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", out) from None
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[TextIO]:
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(0o600)
         with partial.open("w", encoding="utf-8", newline="") as file:
             yield file
-        partial.replace(out)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", out) from None
+        partial.replace(path)
     finally:
         with suppress(OSError):
             partial.unlink()

@@ -17,7 +17,8 @@ _COLOURS = {"accepted": "bold green", "failed": "red", "inconclusive": "yellow"}
 
 class Display:
     def __init__(self) -> None:
-        self._console = Console(stderr=True, highlight=False, soft_wrap=True)
+        self._console = Console(stderr=True, highlight=False)
+        self._console.soft_wrap = not self._console.is_terminal  # A log keeps its lines whole.
         self._bar = bars.Progress(
             bars.SpinnerColumn(),
             bars.BarColumn(20),

@@ -19,6 +19,8 @@ def status(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
         say(f"The search '{night['name']}' has not run yet. Start it with: {command('run', queue)}")
     else:
         _describe(night)
+        if night["state"] in (State.STOPPED, State.FAILED):
+            say(f"Resume:    {command('run', queue)}")
 
 
 def _describe(night: dict[str, Any]) -> None:

@@ -1,5 +1,7 @@
 """`trials`"""
 
+from textwrap import shorten
+
 from cli.output import QUEUE, JsonOption, QueueOption, print_json, print_table, say
 from searcher.figures import with_interval
 
@@ -24,13 +26,13 @@ def trials(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
                 trial["number"],
                 f"{trial['knob']} = {trial['value']}",
                 trial["outcome"],
-                (trial["reason"] or "")[:30],
+                shorten(trial["reason"] or "", 40, placeholder="…"),
                 with_interval(trial["validation"]),
                 with_interval(trial["test"]),
-                trial["spent"] or "",
+                "" if trial["spent"] is None else trial["spent"],
             ]
             for trial in log
         )
         print_table(["Trial", "Change", "Outcome", "Reason", "Validation", "Test", "Spent"], rows)
-        say("\nDifferences from the incumbent, with 95% intervals. They took part in choosing, so")
-        say("they are optimistic.")
+        say("\nDifferences from the incumbent, with 95% intervals.")
+        say("They took part in choosing, so they are optimistic.")
