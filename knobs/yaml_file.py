@@ -69,7 +69,7 @@ def read_yaml(path: Path) -> YamlFile:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         begun = error.context_mark
         context = f" ({error.context} begun on line {begun.line + 1})" if begun else ""
-        hint = _hint(text.split("\n")[line - 1 : line] if line else [], error.problem or "")
+        hint = _hint(text, line or 0, error.problem or "")
         cause = f"this is not valid YAML: {error.problem}{context}{hint}"
         raise InputError(cause, path, line) from None
     except yaml.reader.ReaderError as error:
@@ -83,9 +83,14 @@ def read_yaml(path: Path) -> YamlFile:
     return file
 
 
-def _hint(lines: list[str], problem: str) -> str:
+def _hint(text: str, number: int, problem: str) -> str:
+    lines = text.split("\n")[number - 1 : number]
     if any(re.match(r" *\t", line) for line in lines):
         return "; indent with spaces, not tabs"
+    if any(line.startswith("```") for line in lines):
+        return "; remove the ``` around the file"
+    if "\xa0" in text:
+        return "; the file holds no-break spaces, as text copied from a page does"
     if "escape" in problem or "hexdecimal" in problem:
         return "; put text with backslashes in single quotes"
     if "mapping values" in problem:

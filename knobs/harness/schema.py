@@ -9,6 +9,7 @@ import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -68,9 +69,10 @@ class HarnessSection(Section):
         """All that may be the name of one of its files, also within `sh -c "…"`."""
         words = [*self.command, *" ".join(self.command).split()]
         named = [*words, *(word.rpartition("=")[2] for word in words)]
-        if "-m" in self.command[:-1]:
-            module = self.command[self.command.index("-m") + 1].replace(".", "/")
-            named += [f"{module}.py", *_matches(f"{module}/**/*.py", folder)]
+        for flag, name in pairwise(words):
+            if flag == "-m" and all(part.isidentifier() for part in name.split(".")):
+                module = name.replace(".", "/")
+                named += [f"{module}.py", *_matches(f"{module}/**/*.py", folder)]
         for index, pattern in enumerate(self.watch):
             if not (found := _matches(pattern, folder)):
                 raise wrong(f"'{pattern}' matches no file", "harness", "watch", index)

@@ -161,3 +161,12 @@ def test_the_fingerprint_follows_a_shell_line_and_skips_pipes_and_the_database(t
     assert fingerprint(**watching) == before[1]
     (tmp_path / "h.py").write_text("2")
     assert fingerprint(**shell) != before[0]
+
+
+@pytest.mark.parametrize(("name", "followed"), [("pkg", True), ("./pkg", False)])
+def test_only_a_modules_name_after_dash_m_is_followed(tmp_path, name, followed):
+    section = PipelineSection(harness={"command": ["python", "-m", name]}, knobs={}).harness
+    before = section.fingerprint(tmp_path)
+    (tmp_path / "pkg").mkdir()
+    (tmp_path / "pkg" / "a.py").write_text("1")
+    assert (section.fingerprint(tmp_path) != before) is followed

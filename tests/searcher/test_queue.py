@@ -30,6 +30,7 @@ BAD = [
     ("knobs:\n  prompt: [thin]\n  prompt: [soap]", 5, "'prompt' is repeated; it is also on line 4"),
     ("knobs:\n\tprompt: [thin]", 4, "indent with spaces"),
     ("knobs:\n  prompt: [thin, so", 5, "begun on line 4"),
+    ("knobs:\xa0\n  prompt: [thin]", 4, "no-break spaces"),
     ("knobs: !include knobs.yaml", 3, "tags are not supported"),
     ("knobs: &k {prompt: *k}", 3, "no anchor"),
     ("knobs: " + "[" * 50 + "]" * 50, 3, "limit"),
