@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader
 from starlette.middleware.base import RequestResponseEndpoint
 
-from searcher.views.export import export
+from searcher.views.export import Refused, export
 from searcher.views.searches import Json, Log, NotFound
 from searcher.views.status import status
 from searcher.views.trials import count_trials, list_trials, show_trial
@@ -37,7 +37,8 @@ def create_app(log: Log) -> FastAPI:
     @app.exception_handler(InputError)
     @app.exception_handler(RunError)
     def refuse(_: Request, error: Exception) -> Response:
-        return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFound) else 503)
+        code = {NotFound: 404, Refused: 409}.get(type(error), 503)
+        return JSONResponse({"detail": str(error)}, code)
 
     @app.exception_handler(RequestValidationError)
     def refuse_request(_: Request, error: RequestValidationError) -> Response:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import apply, check, export, init, run, score, serve, show, status, trials
+from cli import apply, audit, check, export, init, run, score, serve, show, status, trials
 from cli.output import tell
 from visits.errors import InputError, RunError
 
@@ -21,6 +21,7 @@ for command in (
     init.init,
     check.check,
     run.run,
+    audit.audit,
     status.status,
     trials.trials,
     show.show,

@@ -1,13 +1,19 @@
 """`status`"""
 
-from typing import Any
+from typing import Annotated, Any
 
-from cli.output import QUEUE, JsonOption, QueueOption, command, print_json, say
-from searcher.figures import assignments, counted, duration
+import typer
+
+from cli.output import QUEUE, JsonOption, QueueOption, command, print_json, print_table, say
+from searcher.figures import assignments, counted, duration, listed, with_interval
 from searcher.states import State
 
 
-def status(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
+def status(
+    queue: QueueOption = QUEUE,
+    json: JsonOption = False,
+    values: Annotated[bool, typer.Option("--values", help="Add each value's effect.")] = False,
+) -> None:
     """Say where the night stands."""
     from searcher.views import status as view
     from searcher.views.searches import Log
@@ -21,11 +27,20 @@ def status(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
         _describe(night)
         if night["state"] in (State.STOPPED, State.FAILED):
             say(f"Resume:    {command('run', queue)}")
+        if values:
+            rows = (
+                [v["knob"], v["value"], with_interval(v["effect"]), v["outcome"], v["reason"] or ""]
+                for v in night["values"]
+            )
+            title = "\nEffects against each knob's baseline value, on validation, so optimistic:"
+            print_table(["Knob", "Value", "Effect", "Outcome", "Reason"], rows, title)
 
 
 def _describe(night: dict[str, Any]) -> None:
     spent = counted(night["evaluations"], "evaluation")
     say(f"Search:    {night['name']}, {night['state']} after {spent}")
+    if carried := night["purposes"].get("carried"):
+        say(f"Reused:    {counted(carried, 'evaluation')} of earlier searches")
     if night["message"]:
         say(f"Cause:     {night['message']}")
     if progress := night["progress"]:
@@ -39,5 +54,7 @@ def _describe(night: dict[str, Any]) -> None:
     if night["unscored"]:
         say(f"Unscored:  {counted(night['unscored'], 'evaluation')}")
     if night["set_aside"]:
-        say(f"Set aside: {', '.join(night['set_aside'])} (failed under every config)")
-    say(f"Verdict:   {night['verdict']}")
+        say(f"Set aside: {listed(night['set_aside'])} (failed under every config)")
+    looks = night["looks"]
+    say(f"Looks:     {counted(looks['test'], 'config')} on test, {looks['audit']} on audit")
+    say(f"Verdict:   {night['verdict'] or 'none yet'}. {night['sentence']}")

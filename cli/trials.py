@@ -35,4 +35,4 @@ def trials(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
         )
         print_table(["Trial", "Change", "Outcome", "Reason", "Validation", "Test", "Spent"], rows)
         say("\nDifferences from the incumbent, with 95% intervals.")
-        say("They took part in choosing, so they are optimistic.")
+        say("They took part in choosing, so they are optimistic. `status` has the audit's gain.")

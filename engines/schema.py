@@ -1,7 +1,7 @@
 """One entry of the queue file's `models:`."""
 
+import os
 import re
-from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -81,7 +81,7 @@ class ModelSection(Section):
             )
         if provider != EMBEDDED:
             return model
-        folder = queue_folder(info) / Path(name).expanduser()
+        folder = queue_folder(info) / os.path.expanduser(name)  # noqa: PTH111 (never raises)
         if name and folder.is_dir():
             return f"{EMBEDDED}/{folder.resolve()}"
         if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):

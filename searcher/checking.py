@@ -1,24 +1,54 @@
 """Check a queue before the night: reach each model, and say where text will go and for how long."""
 
 import asyncio
-import time
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from engines.calls import MemoryCache
-from searcher.evaluating import score_output
-from searcher.goal import Result
+from searcher.pilot import Pilot, run_pilot
 from searcher.plan import Plan, load_plan
 from searcher.policies.registry import POLICIES
-from visits.errors import RunError
-from visits.types import Slice, Visit
+from searcher.power import detectable_gain, paired_spread, patients_needed
+from visits.errors import InputError
+from visits.types import Slice
 
-PILOT_VISITS = 4
+
+def check_queue(
+    path: Path, notify: Callable[[str], None], wanted_gain: float | None = None
+) -> dict[str, Any]:
+    if wanted_gain is not None and not 0 < wanted_gain < math.inf:
+        raise InputError("--gain must be a number above zero")
+    return asyncio.run(_check(load_plan(path, notify), wanted_gain))
 
 
-def check_queue(path: Path, notify: Callable[[str], None]) -> dict[str, Any]:
-    return asyncio.run(_check(load_plan(path, notify)))
+def _power(plan: Plan, pilot: Pilot, wanted_gain: float | None) -> dict[str, Any] | None:
+    """Visits of one patient count once. Unless told otherwise, it aims at half of today's gain."""
+    if (spread := paired_spread(pilot.differences)) is None:
+        return None
+    patients = {
+        slice: len({visit.patient or (visit.id,) for visit in plan.visits_in(slice)})
+        for slice in (Slice.VALIDATION, Slice.AUDIT)
+    }
+    gains = {slice: detectable_gain(spread, count) for slice, count in patients.items()}
+    smallest = gains[Slice.AUDIT] or gains[Slice.VALIDATION]
+    wanted = wanted_gain or (smallest and smallest / 2)
+    needed = patients_needed(spread, wanted) if wanted else 0
+    return {
+        "spread": spread,
+        "pairs": sum(map(len, pilot.differences)),
+        "detectable_gain": smallest,
+        "wanted_gain": wanted,
+        **{
+            slice: {
+                "patients": count,
+                "detectable_gain": gains[slice],
+                "more_visits": max(needed - count, 0),
+            }
+            for slice, count in patients.items()
+        },
+    }
 
 
 def _destinations(plan: Plan) -> list[dict[str, str]]:
@@ -29,23 +59,11 @@ def _destinations(plan: Plan) -> list[dict[str, str]]:
     return [*found, {"name": "database", "to": str(plan.address.database.database)}]
 
 
-async def _check(plan: Plan) -> dict[str, Any]:
-    scorer, space = plan.new_scorer(), plan.blueprint.space
+async def _check(plan: Plan, wanted_gain: float | None) -> dict[str, Any]:
+    space = plan.blueprint.space
     async with plan.blueprint.start(MemoryCache()) as started:
-        pipeline = started.pipeline
-
-        async def evaluate(visit: Visit) -> Result:
-            output = await pipeline.run(space.values(space.baseline), visit)
-            return plan.goal.result(await score_output(scorer, output, visit))
-
-        first, *pilot = plan.visits_in(Slice.VALIDATION)[: max(PILOT_VISITS, pipeline.slots) + 1]
-        results = [await evaluate(first)]  # The first call pays for loading, so it is not timed.
-        began = time.perf_counter()
-        results += await asyncio.gather(*map(evaluate, pilot))
-        seconds = (time.perf_counter() - began) / len(pilot) if pilot else None
-    if all(result.failure for result in results):
-        raise RunError(f"The baseline could not be scored: {results[0].failure}")
-    night = plan.new_night(pipeline.slots)
+        pilot = await run_pilot(plan, started)
+    night, seconds = plan.new_night(started.pipeline.slots), pilot.seconds
     evaluations = int(min(POLICIES[plan.queue.policy]().remaining(night), night.room))
     return {
         "name": plan.queue.name,
@@ -57,6 +75,7 @@ async def _check(plan: Plan) -> dict[str, Any]:
         "objective": dict(plan.goal.objective),
         "guardrails": [rail.metric for rail in plan.goal.guardrails],
         "destinations": _destinations(plan),
+        "power": _power(plan, pilot, wanted_gain),
         "seconds_per_evaluation": seconds,
         "estimated_evaluations": evaluations,
         "estimated_seconds": seconds and seconds * evaluations,

@@ -1,6 +1,6 @@
 """Numbers as people read them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 
@@ -35,3 +35,7 @@ def duration(seconds: float) -> str:
 
 def assignments(config: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in config.items())
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

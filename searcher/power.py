@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from searcher.verdict import level_of
 
 POWER = 0.8
+_QUANTILES = (1 + level_of(1)) / 2, POWER
+_NORMAL = float(ndtri(_QUANTILES).sum())
 
 
 def paired_spread(groups: Iterable[Sequence[float]]) -> float | None:
@@ -24,12 +26,12 @@ def detectable_gain(spread: float, patients: int) -> float | None:
     """The true gain whose 95% interval lies above zero four times in five."""
     if patients < 2:
         return None
-    quantiles = stdtrit(patients - 1, [(1 + level_of(1)) / 2, POWER])
+    quantiles = stdtrit(patients - 1, _QUANTILES)
     return float(quantiles.sum() * spread / math.sqrt(patients))
 
 
 def patients_needed(spread: float, gain: float) -> int:
-    count = max(2, math.floor(min(2.8 * spread / gain, 1e6) ** 2))  # The normal approximation.
+    count = max(2, math.floor(min(_NORMAL * spread / gain, 1e6) ** 2))
     for _ in range(10):
         count += (detectable_gain(spread, count) or 0) > gain
     return count

@@ -8,13 +8,16 @@ from itertools import islice
 from typing import Any
 
 from searcher import decisions
+from searcher.auditing import AUDIT_SLICE, audit, sealed
 from searcher.figures import counted
 from searcher.policies.registry import POLICIES
 from searcher.session import Conveyor, Session
 from searcher.states import State
+from searcher.store.audits import earlier_test_looks, is_audited
 from searcher.views.trials import list_trials
 from searcher.watching import Progress, Watcher
 from visits.errors import InputError, RunError
+from visits.types import Slice
 
 CHECKPOINT_SECONDS = 1.0
 HOPELESS = 10
@@ -26,6 +29,8 @@ class Scheduler:
         self._session, self._watcher, self._deadline = session, watcher, deadline
         self._policy = POLICIES[session.plan.queue.policy]()
         self.journal = session.new_journal()
+        with session.evaluator.database.reading() as connection:
+            self._earlier_looks = earlier_test_looks(connection, session.evaluator.search_id)
 
     async def search(self) -> None:
         """Until the budget is spent or nothing is left worth trying. If it is cancelled or meets
@@ -36,14 +41,27 @@ class Scheduler:
         try:
             await self._work_until_deadline(left_in)
             self._check_set_up(enough=1)
+            decisions.end_for_budget(self.journal.night)
+            await self._audit()
         except asyncio.CancelledError:
             self._save(State.STOPPED)
             raise
         except (InputError, RunError) as error:
-            self._save(State.FAILED, str(error))
+            self._save(State.FAILED, message=str(error))
             raise
-        decisions.end_for_budget(self.journal.night)
         self._save(State.FINISHED)
+
+    async def _audit(self) -> None:
+        session, night = self._session, self.journal.night
+        evaluator, offered = session.evaluator, session.plan.visits_in(Slice.AUDIT)
+        config_id = evaluator.configs.id_of(night.incumbent)
+        with evaluator.database.reading() as connection:
+            audited = is_audited(connection, evaluator.search_id, config_id)
+        if night.incumbent == night.space.baseline or audited:
+            return
+        if cohort := sealed(session, offered, self._watcher):
+            self._save(State.RUNNING, Progress(night.spent, night.spent, None, "auditing"))
+            await audit(session, night.incumbent, cohort, AUDIT_SLICE, self._watcher)
 
     async def _work_until_deadline(self, left_in: State) -> None:
         left = self._deadline - time.time()
@@ -64,7 +82,7 @@ class Scheduler:
             night.fill(self._policy)
         while night.pending:
             if night.decided > self._told or time.time() > self._saved_at + CHECKPOINT_SECONDS:
-                self._save(State.RUNNING)
+                self._save(State.RUNNING, self._progress())
             new = islice(night.pending, len(conveyor), None)
             conveyor.add(self._session.job(ask.config, ask.visit) for ask in new)
             evaluation = await conveyor.next()
@@ -114,6 +132,8 @@ class Scheduler:
         return {
             "set_aside": [self._session.plan.visits[visit].id for visit in never],
             "unscored": len(journal.failed),
+            "test_looks": self._earlier_looks
+            + len({trial.config for trial in night.trials if trial.reached is Slice.TEST}),
             "queued": [
                 {
                     "knob": (knob := night.space.knobs[idea.move.knob]).name,
@@ -139,9 +159,10 @@ class Scheduler:
             doing = f"trial {trial.number}, {knob.name} = {value}, on {trial.reached}"
         return Progress(night.spent, night.spent + left, seconds, doing)
 
-    def _save(self, state: State, message: str | None = None) -> None:
+    def _save(
+        self, state: State, progress: Progress | None = None, message: str | None = None
+    ) -> None:
         night, evaluator = self.journal.night, self._session.evaluator
-        progress = self._progress() if state is State.RUNNING else None
         self.journal.save(
             state, self._summary() | {"progress": progress and vars(progress)}, message
         )

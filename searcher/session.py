@@ -74,13 +74,17 @@ class Conveyor:
 
 
 @asynccontextmanager
-async def open_session(plan: Plan, database: Database) -> AsyncIterator[Session]:
+async def open_session(
+    plan: Plan, database: Database, may_begin: bool = True
+) -> AsyncIterator[Session]:
     scorer, calls = plan.new_scorer(), StoredCalls(database)
     ids, space = visit_ids(database, plan.visits), plan.blueprint.space
     async with plan.blueprint.start(calls) as started:
         context = content_key(started.pipeline.fingerprint, scorer.fingerprint)
         configs = Configs(database, space, context, started.weights)
-        calls.search_id = search_id = find_or_begin(database, plan, started, configs, ids)
+        calls.search_id = search_id = find_or_begin(
+            database, plan, started, configs, ids, may_begin
+        )
         evaluator = Evaluator(
             database, search_id, space, configs, started.pipeline, scorer, plan.goal
         )

@@ -4,6 +4,7 @@ The file's scalars all arrive as text, so that YAML's `no`, `22:00` and `1.10` s
 schema converts them. Validate with `context={"folder": ...}`, the queue file's folder.
 """
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -30,7 +31,7 @@ def queue_folder(info: ValidationInfo) -> Path:
 
 
 def _beside_queue(path: Path, info: ValidationInfo) -> Path:
-    return queue_folder(info) / path.expanduser()
+    return queue_folder(info) / os.path.expanduser(path)  # noqa: PTH111 (never raises)
 
 
 QueuePath = Annotated[Path, AfterValidator(_beside_queue)]

@@ -31,6 +31,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("fingerprint", name=op.f("pk_knob_values")),
     )
     op.create_table(
+        "revealed",
+        sa.Column("talk", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("talk", name=op.f("pk_revealed")),
+    )
+    op.create_table(
         "visits",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -72,6 +78,22 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("searches", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_searches_name"), ["name"], unique=False)
+
+    op.create_table(
+        "audits",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("search_id", sa.Integer(), nullable=False),
+        sa.Column("config_id", sa.Integer(), nullable=False),
+        sa.Column("visits_key", sa.Text(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.Column("evidence", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(["config_id"], ["configs.id"], name=op.f("fk_audits_config_id")),
+        sa.ForeignKeyConstraint(["search_id"], ["searches.id"], name=op.f("fk_audits_search_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audits")),
+    )
+    with op.batch_alter_table("audits", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_audits_search_id"), ["search_id"], unique=False)
 
     op.create_table(
         "calls",
@@ -176,6 +198,28 @@ def upgrade() -> None:
             batch_op.f("ix_trials_search_id_position"), ["search_id", "position"], unique=False
         )
 
+    op.create_table(
+        "audit_results",
+        sa.Column("audit_id", sa.Integer(), nullable=False),
+        sa.Column("visit_id", sa.Integer(), nullable=False),
+        sa.Column("candidate_id", sa.Integer(), nullable=False),
+        sa.Column("baseline_id", sa.Integer(), nullable=False),
+        sa.Column("candidate_objective", sa.Float(), nullable=True),
+        sa.Column("baseline_objective", sa.Float(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["audit_id"], ["audits.id"], name=op.f("fk_audit_results_audit_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["baseline_id"], ["evaluations.id"], name=op.f("fk_audit_results_baseline_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["candidate_id"], ["evaluations.id"], name=op.f("fk_audit_results_candidate_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["visit_id"], ["visits.id"], name=op.f("fk_audit_results_visit_id")
+        ),
+        sa.PrimaryKeyConstraint("audit_id", "visit_id", name=op.f("pk_audit_results")),
+    )
     op.create_table(
         "results",
         sa.Column("search_id", sa.Integer(), nullable=False),

@@ -12,12 +12,18 @@ from searcher.states import State
 from searcher.store.catalogue import Configs
 from searcher.store.database import Database
 from searcher.store.tables import search_visits, searches
+from visits.errors import InputError
 from visits.keys import content_key
 from visits.types import Slice
 
 
 def find_or_begin(
-    database: Database, plan: Plan, started: Started, configs: Configs, visit_ids: list[int]
+    database: Database,
+    plan: Plan,
+    started: Started,
+    configs: Configs,
+    visit_ids: list[int],
+    may_begin: bool,
 ) -> int:
     """Decisions belong to one baseline, goal and set of visits, and to values that still exist."""
     space, queue = plan.blueprint.space, plan.queue
@@ -40,6 +46,9 @@ def find_or_begin(
                 changes = {"definition": definition, "run_at": now}
                 connection.execute(update(searches).where(searches.c.id == last.id), changes)
                 return int(last.id)
+        if not may_begin:
+            cause = "no search has run with these visits, values, models and objective"
+            raise InputError(f"{cause}; undo the edit, or `run` first", plan.file.path)
         row = {
             "name": queue.name,
             "key": key,

@@ -160,3 +160,34 @@ calls = Table(
     Column("created_at", Float, nullable=False),
     Column("text", Text, nullable=False),
 )
+
+audits = Table(
+    "audits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("search_id", ForeignKey("searches.id"), nullable=False, index=True),
+    Column("config_id", ForeignKey("configs.id"), nullable=False),
+    Column("visits_key", Text, nullable=False),
+    Column("verdict", Text, nullable=False),
+    Column("evidence", JSON, nullable=False),
+    Column("created_at", Float, nullable=False),
+)
+
+audit_results = Table(
+    "audit_results",
+    metadata,
+    Column("audit_id", ForeignKey("audits.id"), primary_key=True),
+    Column("visit_id", ForeignKey("visits.id"), primary_key=True),
+    Column("candidate_id", ForeignKey("evaluations.id"), nullable=False),
+    Column("baseline_id", ForeignKey("evaluations.id"), nullable=False),
+    Column("candidate_objective", Float),
+    Column("baseline_objective", Float),
+)
+
+# The audit visits whose text may be shown, and which can therefore audit no further config.
+revealed = Table(
+    "revealed",
+    metadata,
+    Column("talk", Text, primary_key=True),
+    Column("created_at", Float, nullable=False),
+)

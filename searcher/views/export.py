@@ -5,17 +5,27 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from knobs.export_format import SCHEMA
+from searcher.states import Verdict
 from searcher.store.tables import configs, knob_values
 from searcher.views.searches import Json, config_names
-from searcher.views.status import verdict_of
 from searcher.views.trials import lineage, trial_row
+from searcher.views.verdict import verdict_on
+from visits.errors import RunError
+
+
+class Refused(RunError):
+    """The audit found this config worse than the baseline."""
 
 
 def export(connection: Connection, search: Row[Any], trial: int | None = None) -> Json:
-    """The incumbent, or else the config of the named trial. The verdict is the incumbent's."""
+    """The incumbent, or else the config of the named trial."""
     config_id = search.incumbent_id
     if trial is not None:
         config_id = trial_row(connection, search, trial).config_id
+    verdict = verdict_on(connection, search, config_id)
+    if verdict["verdict"] == Verdict.WORSE and trial is None:
+        remedy = f"To export it all the same, name its trial: --trial {search.parent}"
+        raise Refused(f"{verdict['sentence']} {remedy}")
     definition = search.definition
     marks = connection.execute(select(configs.c.fingerprints).where(configs.c.id == config_id))
     stored = select(knob_values).where(knob_values.c.fingerprint.in_(marks.scalar_one().values()))
@@ -30,7 +40,7 @@ def export(connection: Connection, search: Row[Any], trial: int | None = None) -
         "name": search.name,
         "config": config_names(connection, search, config_id),
         "baseline": config_names(connection, search, search.baseline_id),
-        "verdict": verdict_of(search) if config_id == search.incumbent_id else None,
+        **verdict,
         "objective": definition["objective"],
         "pipeline": pipeline,
         "fingerprints": {k: fingerprints[k] for k in ("pipeline", *used) if k in fingerprints},

@@ -5,9 +5,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from searcher.locking import is_running
-from searcher.states import State, Verdict
+from searcher.states import State
 from searcher.store.tables import calls, trials
 from searcher.views.searches import Json, Log, NotFound, config_names, moment
+from searcher.views.verdict import verdict_on
 
 
 def status(log: Log) -> Json:
@@ -24,21 +25,26 @@ def status(log: Log) -> Json:
         }
 
 
-def verdict_of(search: Row[Any]) -> Verdict:
-    return Verdict.UNCHANGED if search.parent is None else Verdict.UNAUDITED
-
-
 def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
     state, summary, definition = State(search.state), search.summary, search.definition
     if state is State.RUNNING and not is_running(log.address):
         state = State.STOPPED
+    verdict = verdict_on(connection, search, search.incumbent_id)
+    if state is State.RUNNING and not verdict["audits"]:
+        verdict |= {"verdict": None, "sentence": "The verdict comes when the search ends."}
     outcomes = select(trials.c.outcome, func.count()).where(trials.c.search_id == search.id)
     return {
         "name": search.name,
         "state": state,
         "message": search.message,
         "evaluations": search.spent,
-        "verdict": verdict_of(search),
+        **verdict,
+        "looks": {
+            "test": summary.get("test_looks", 0),
+            "audit": max((audit["look"] for audit in verdict["audits"]), default=0),
+        },
+        "values": summary.get("values", []),
+        "purposes": summary.get("purposes", {}),
         "config": config_names(connection, search, search.incumbent_id),
         "baseline": config_names(connection, search, search.baseline_id),
         "trials": dict(connection.execute(outcomes.group_by(trials.c.outcome)).all()),

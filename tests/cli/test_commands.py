@@ -81,7 +81,7 @@ def test_an_export_is_the_same_in_each_format(project, tmp_path):
 
 def test_a_rejected_trials_export_does_not_borrow_the_verdict(project):
     ran = project.cli("export", "--trial", 1, "--json")
-    assert (ran.json()["config"], ran.json()["verdict"]) == ({"k": "bad"}, None)
+    assert (ran.json()["config"], ran.json()["verdict"]) == ({"k": "bad"}, "unaudited")
     assert "Trial 1 was not accepted" in ran.err
 
 

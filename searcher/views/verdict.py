@@ -1,0 +1,39 @@
+"""The night's verdict, from its audits."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from searcher.states import State, Verdict
+from searcher.store.tables import audits
+from searcher.views.searches import Json, moment
+
+
+def audits_of(connection: Connection, search: Row[Any], config_id: int) -> list[Json]:
+    found = select(audits).where(audits.c.search_id == search.id, audits.c.config_id == config_id)
+    rows = connection.execute(found.order_by(audits.c.created_at))
+    return [row.evidence | {"at": moment(row.created_at)} for row in rows]
+
+
+def verdict_on(connection: Connection, search: Row[Any], config_id: int) -> Json:
+    """The latest audit speaks, unless one found the config worse: no later one washes that out.
+    Only an audit's figure is ever called the gain."""
+    looks = audits_of(connection, search, config_id)
+    if looks:
+        audit = next((a for a in looks if a["verdict"] == Verdict.WORSE), looks[-1])
+        verdict, sentence, gain = audit["verdict"], audit["sentence"], audit["gain"]
+        return {"verdict": verdict, "sentence": sentence, "gain": gain, "audits": looks}
+    verdict, sentence = Verdict.UNAUDITED, f"No gain can be claimed: {_why_unaudited(search)}."
+    if config_id == search.baseline_id:
+        verdict, sentence = Verdict.UNCHANGED, "No change was accepted: the baseline stands."
+    elif config_id != search.incumbent_id:
+        sentence = "No gain can be claimed: this is not the config that the search ended on."
+    return {"verdict": verdict, "sentence": sentence, "gain": None, "audits": []}
+
+
+def _why_unaudited(search: Row[Any]) -> str:
+    if not search.definition["visits"]["audit"]:
+        return "there is no audit slice; `audit VISITS` checks the config on fresh visits"
+    if search.state != State.FINISHED:
+        return "the search has not ended; `run` resumes it, and `audit` audits it as it stands"
+    return "the audit visits are spent; `audit VISITS` checks the config on fresh ones"
