@@ -11,6 +11,8 @@ DEFAULT_OBJECTIVE = {
     "invented_terms": -5.0,
     "copied": -0.3,
 }
+SPEECH_OBJECTIVE = {"wer": -1.0, "medical_term_miss": -1.0}
+"""For a search that writes no notes."""
 
 
 def objective_value(

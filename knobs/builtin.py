@@ -1,4 +1,4 @@
-"""The built-in pipeline: transcript → note."""
+"""The built-in pipeline: audio → transcript → correction → roles → note."""
 
 from collections.abc import Mapping
 
@@ -20,10 +20,16 @@ class BuiltIn:
     async def run(self, values: Mapping[str, Value], visit: Visit) -> Output | Unscored:
         desk = Desk(values, self._models)
         transcript = await values["asr"].setting(desk, visit)
+        for stage in "correction", "role_mapping":
+            if not isinstance(transcript, Unscored):
+                transcript = await values[stage].setting(desk, transcript)
         if isinstance(transcript, Unscored):
             return transcript
-        note = await values["scaffold"].setting(desk, transcript.text, values["prompt"].setting)
+        desk.calls.clear()  # Two ways to one transcript are, from here on, the same work.
+        note = None
+        if "model" in values:
+            note = await values["scaffold"].setting(desk, transcript.text, values["prompt"].setting)
         if isinstance(note, Unscored):
             return note
         signature = content_key(sorted(desk.calls), transcript, note)
-        return Output(note, transcript, signature=signature)
+        return Output(note, transcript, desk.counts, signature)

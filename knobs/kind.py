@@ -21,6 +21,13 @@ class Context:
     models: Mapping[str, ModelSection]
     visits: Sequence[Visit]
     notify: Callable[[str], None]
+    reserved: frozenset[str] = frozenset()
+    """The models that have another job, and so are never chosen by default to write."""
+
+    @property
+    def scribe(self) -> str | None:
+        """The model that works where a value names none."""
+        return next((alias for alias in self.models if alias not in self.reserved), None)
 
     def section(self, schema: type[S], declared: Any) -> S:
         return schema.model_validate(declared, context={"folder": self.folder})
@@ -32,7 +39,7 @@ class Kind:
 
     parse: Callable[[Any, Context], Value]
     default: Callable[[Context], Any]
-    """Returns a declared value, or None if the pipeline then goes without this stage."""
+    """Returns a value as a queue file would declare it."""
     numeric: bool = False
     step: float | None = None
 

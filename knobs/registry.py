@@ -2,15 +2,13 @@
 
 from knobs.kind import Kind
 from knobs.kinds.asr import ASR
+from knobs.kinds.correction import CORRECTION
 from knobs.kinds.model import MODEL
 from knobs.kinds.prompt import PROMPT
+from knobs.kinds.role_mapping import ROLE_MAPPING
 from knobs.kinds.sampling import SAMPLING
 from knobs.kinds.scaffold import SCAFFOLD
 
-KINDS: dict[str, Kind] = {
-    "asr": ASR,
-    "model": MODEL,
-    "prompt": PROMPT,
-    "scaffold": SCAFFOLD,
-    **SAMPLING,
-}
+SPEECH_KINDS: dict[str, Kind] = {"asr": ASR, "correction": CORRECTION, "role_mapping": ROLE_MAPPING}
+NOTE_KINDS: dict[str, Kind] = {"model": MODEL, "prompt": PROMPT, "scaffold": SCAFFOLD, **SAMPLING}
+KINDS = SPEECH_KINDS | NOTE_KINDS

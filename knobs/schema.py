@@ -12,7 +12,7 @@ from engines.schema import ModelSection
 from knobs.harness.schema import ANY_KNOB, HarnessSection
 from knobs.kind import Context, Kind
 from knobs.locating import under
-from knobs.registry import KINDS
+from knobs.registry import KINDS, SPEECH_KINDS
 from knobs.space import Knob, Range, Space, Value
 from knobs.yaml_file import Bare
 from visits.schema import Section, nearest, wrong
@@ -49,10 +49,22 @@ class PipelineSection(Section):
     def context(
         self, folder: Path, visits: Sequence[Visit], notify: Callable[[str], None]
     ) -> Context:
-        return Context(folder, self.models, visits, notify)
+        return Context(folder, self.models, visits, notify, self.reserved())
+
+    def reserved(self) -> frozenset[str]:
+        listeners = _listed(self.knobs.get("asr"))
+        return frozenset(str(one.get("model")) for one in listeners if isinstance(one, dict))
+
+    def writes_notes(self) -> bool:
+        """A search over speech alone needs no model to write notes."""
+        return bool(self.harness or self.knobs.keys() - SPEECH_KINDS.keys())
 
     def space(self, context: Context) -> Space:
-        if not self.harness and not self.models:
+        if (
+            not self.harness
+            and self.writes_notes()
+            and not (context.scribe or "model" in self.knobs)
+        ):
             raise wrong("nothing here can write a note: declare `models` or a `harness`")
         space = Space([])
         for name, declared in self.knobs.items():
@@ -60,9 +72,11 @@ class PipelineSection(Section):
                 space.knobs.append(_knob(name, declared, self.kind(name), context))
         if sum(len(knob.values) for knob in space.knobs) > MAX_VALUES:
             raise wrong(f"the knobs have more values than the limit of {MAX_VALUES:,}", "knobs")
-        for name, kind in () if self.harness else KINDS.items():
-            if name not in self.knobs and (default := kind.default(context)) is not None:
-                space.fixed[name] = kind.parse(default, context)
+        stages = {} if self.harness else KINDS if self.writes_notes() else SPEECH_KINDS
+        for name, kind in stages.items():
+            if name not in self.knobs:
+                with under("knobs"):
+                    space.fixed[name] = kind.parse(kind.default(context), context)
         for index, rule in enumerate(self.exclude):
             with under("exclude", index):
                 space.excluded.append(self._rule(rule, space, context))
@@ -101,6 +115,8 @@ class PipelineSection(Section):
                     ):
                         return index, found
                 typed = value.name
+            if any(control.name == typed for control in knob.controls):
+                raise wrong(f"'{typed}' is a control, which is measured but never searched")
             if knob.find(str(typed)) is not None:
                 raise wrong(f"this differs from the '{typed}' under `knobs.{name}`; name it only")
             hint = nearest(str(typed), [value.name for value in knob.values])
@@ -138,6 +154,8 @@ def _knob(name: str, declared: Any, kind: Kind, context: Context) -> Knob:
         with under(index):
             if knob.add(value := kind.parse(one, context)) != index:
                 raise wrong(f"two values are named '{value.name}'")
+    if (real := [value for value in knob.values if not value.control]) and real != knob.values:
+        return Knob(name, real, controls=[value for value in knob.values if value.control])
     return knob
 
 

@@ -22,6 +22,8 @@ class Value:
     """All that shapes its output, apart from the weights of `models`."""
     models: tuple[str, ...] = ()
     """The aliases of the models that it calls."""
+    control: bool = False
+    """A yardstick that could not be deployed: beside any other value, it is left out of the search."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Knob:
     values: list[Value]
     """The first is the baseline. A knob with a range gains values as they are drawn."""
     range: Range | None = None
+    controls: list[Value] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._indices = {value.name: index for index, value in enumerate(self.values)}

@@ -13,6 +13,7 @@ from knobs.space import Move
 from knobs.yaml_file import YamlFile
 from searcher.address import Address, address_of, read_queue_file
 from searcher.evidence import Cohort
+from searcher.figures import listed
 from searcher.goal import Goal
 from searcher.night import Night
 from searcher.queue import Queue
@@ -73,8 +74,7 @@ def _check_visits(
         ):
             cause = f"{needing[0]} needs reference notes, and these visits have none"
             raise wrong(f"{cause}; add a `note` column or choose another `objective`", "visits")
-        named = ", ".join(lacking[:10]) + ", …" * (len(lacking) > 10)
-        notify(f"{len(lacking)} visits have no reference note for {needing[0]}: {named}")
+        notify(f"{len(lacking)} visits have no reference note for {needing[0]}: {listed(lacking)}")
 
 
 def _ideas(queue: Queue, blueprint: Blueprint) -> list[Idea]:

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from evaluators.metric import Better
-from evaluators.objective import DEFAULT_OBJECTIVE
+from evaluators.metric import Better, Need
+from evaluators.objective import DEFAULT_OBJECTIVE, SPEECH_OBJECTIVE
 from evaluators.registry import METRICS
 from evaluators.schema import ScoringSection
 from knobs.kind import one_of
@@ -30,7 +30,7 @@ class Queue(PipelineSection):
     name: str = Field(DEFAULT_NAME, min_length=1, max_length=200)
     visits: VisitsSection
     scoring: ScoringSection = ScoringSection()
-    objective: dict[str, Annotated[float, Field(ge=-1e12, le=1e12)]] = DEFAULT_OBJECTIVE
+    objective: dict[str, Annotated[float, Field(ge=-1e12, le=1e12)]] | None = None
     guardrails: dict[str, GuardrailSection | None] | None = {}
     """None stands for `off`: for them all, or for one of the defaults."""
     budget: Budget = Budget()
@@ -79,12 +79,24 @@ class Queue(PipelineSection):
             raise wrong("expected `auto` or a whole number from 1 to 10000")
         return typed
 
+    def writes_notes(self) -> bool:
+        if super().writes_notes():
+            return True
+        if self.objective is None and self.models.keys() - self.reserved():
+            return True
+        rails = [name for name, rail in (self.guardrails or {}).items() if rail]
+        named = [METRICS[name] for name in (*(self.objective or ()), *rails) if name in METRICS]
+        return any(Need.NOTE in metric.needs for metric in named)
+
     def goal(self) -> Goal:
-        for section, names in ("objective", self.objective), ("guardrails", self.guardrails or {}):
+        objective = self.objective
+        if objective is None:
+            objective = DEFAULT_OBJECTIVE if self.writes_notes() else SPEECH_OBJECTIVE
+        for section, names in ("objective", objective), ("guardrails", self.guardrails or {}):
             for name in names:
                 if name not in METRICS and not self.harness:
                     raise wrong(f"unknown metric; {nearest(name, METRICS)}", section, name)
-        weights = {name: weight for name, weight in self.objective.items() if weight}
+        weights = {name: weight for name, weight in objective.items() if weight}
         if not weights:
             raise wrong("give at least one metric a weight other than 0", "objective")
         for name, weight in weights.items():
@@ -100,6 +112,7 @@ class Queue(PipelineSection):
         rails = {
             name: Guardrail(name, METRICS[name].better, optional=self.harness is not None)
             for name in DEFAULT_GUARDRAILS
+            if self.writes_notes()
         }
         for name, rail in self.guardrails.items():
             if rail is None:

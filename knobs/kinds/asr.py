@@ -52,7 +52,7 @@ def _parse(declared: Any, context: Context) -> Value:
     shipped = sorted({name for visit in context.visits for name in visit.recorded})
     name = one_of(declared, [HUMAN, *shipped], "a transcript that these visits have")
     hear = _look_up(name, lambda v: v.transcript if name == HUMAN else v.recorded.get(name))
-    return Value(name, spec=name, setting=hear)
+    return Value(name, spec=name, setting=hear, control=name == HUMAN)
 
 
 ASR = Kind(_parse, default=lambda _: HUMAN)

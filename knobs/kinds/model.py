@@ -14,4 +14,4 @@ def _parse(declared: Any, context: Context) -> Value:
     return Value(alias, spec=alias, setting=alias, models=(alias,))
 
 
-MODEL = Kind(_parse, default=lambda context: next(iter(context.models), None))
+MODEL = Kind(_parse, default=lambda context: context.scribe)
