@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from visits.speakers import could_be_name, is_role
 from visits.types import Turn
@@ -33,6 +34,40 @@ _LONE_STAMP = re.compile(rf"(?=[\[(]|\d+:\d\d:|{_SPAN}$){_STAMP}")
 _RUN_ON = re.compile(
     r" (?=\[(?:doctor|patient)\w{0,12}\])|(?<=[.?!]) (?=(?:Doctor|Patient|SPEAKER_\d{1,3}): )"
 )
+
+
+class Role(StrEnum):
+    """A speaker's part in a visit."""
+
+    DOCTOR = "doctor"
+    """The clinician who leads the visit."""
+    PATIENT = "patient"
+    """The person whom the visit is about."""
+    OTHER = "other"
+    """Anyone else: a relative, a nurse, an interpreter."""
+
+
+# In order of precedence: `patient_guest` and `Guest_clinician` are neither patient nor doctor.
+_ROLE_WORDS = {
+    Role.OTHER: "other guest family relative companion nurse assistant interpreter translator "
+    "caregiver carer parent mother father mom mum dad wife husband spouse partner daughter son "
+    "sister brother friend student scribe",
+    Role.DOCTOR: "doctor doc dr physician clinician provider gp therapist surgeon "
+    "médico medico doctora médecin docteur arzt ärztin 医生",
+    Role.PATIENT: "patient pt client paciente patiente patientin 患者",
+}
+_INITIALS = {"d": Role.DOCTOR, "p": Role.PATIENT}
+
+
+def role_of(speaker: str | None) -> Role | None:
+    """The role that a label states. `SPEAKER_00` and a bare name state none."""
+    words = re.findall(r"[^\W\d_]+", (speaker or "").casefold())
+    if words[:1] == ["dr"] or "practitioner" in words:  # Dr. Son, Nurse Practitioner
+        return Role.DOCTOR
+    for role, names in _ROLE_WORDS.items():
+        if not set(words).isdisjoint(names.split()):
+            return role
+    return _INITIALS.get(" ".join(words))
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +125,8 @@ def _speakers(labels: list[_Label | None]) -> set[str]:
         for label in found
         if not label.speech[:1].isdigit() and (counts[label.name] > 1 or label.stamp or throughout)
     }
-    return {name for name in counts if is_role(name) or (name in likely and could_be_name(name))}
+    known = {name for name in counts if is_role(name) or name == Role.OTHER.title()}
+    return known | {name for name in likely if could_be_name(name)}
 
 
 def _times(stamp: str) -> list[float]:

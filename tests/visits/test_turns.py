@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from visits.turns import parse_turns
+from visits.turns import Role, parse_turns, role_of
 from visits.types import Transcript, Turn
 
 
@@ -74,3 +74,22 @@ SPEECH = st.from_regex(r"[a-z0-9][a-z0-9 ,:]{0,20}[a-z]", fullmatch=True)
 @given(st.lists(st.builds(Turn, st.sampled_from(["Doctor", "Patient", "Speaker 2"]), SPEECH)))
 def test_written_turns_are_read_back(turns):
     assert parse_turns(Transcript.from_turns(turns).text) == turns
+
+
+@pytest.mark.parametrize(
+    ("role", "labels"),
+    [
+        (Role.DOCTOR, ["Dr. Lee", "[doctor]", "Doctor_2", "D", "Speaker 1 (GP)", "Dr Son"]),
+        (Role.PATIENT, ["PATIENT", "Pt", "Patient (Ana)", "Ana (patient)", "P", "患者"]),
+        (Role.OTHER, ["Guest_family", "patient_guest", "Guest_clinician", "Patient's mother"]),
+        (None, [None, "", "SPEAKER_00", "Speaker D", "S1", "Mrs. Drake", "Sonia", "Unknown"]),
+    ],
+)
+def test_a_label_states_a_role_or_none(role, labels):
+    assert [role_of(label) for label in labels] == [role] * len(labels)
+
+
+@pytest.mark.parametrize("role", Role)
+def test_each_role_is_read_back_as_a_speaker(role):
+    (turn,) = parse_turns(f"{role.title()}: Hello.")
+    assert role_of(turn.speaker) is role
