@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self
 from pydantic import Field, model_validator
 
 from visits.columns import VISIT_NAMES, fold
-from visits.datasets import aci_bench, mts_dialog
+from visits.datasets import aci_bench, mts_dialog, primock57
 from visits.errors import InputError
 from visits.schema import QueuePath, Section, nearest, wrong
 from visits.slicing import limited
@@ -28,7 +28,11 @@ class Dataset(Protocol):
         """Its visits in their slices, in a stable order."""
 
 
-DATASETS: dict[str, Dataset] = {"aci-bench": aci_bench, "mts-dialog": mts_dialog}
+DATASETS: dict[str, Dataset] = {
+    "aci-bench": aci_bench,
+    "mts-dialog": mts_dialog,
+    "primock57": primock57,
+}
 
 
 def _sources() -> list[str]:

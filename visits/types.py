@@ -34,6 +34,8 @@ class Transcript:
     text: str
     timed: tuple[Turn, ...] = ()
     """The same speech as turns with times, where the source has them."""
+    speakers: tuple[Turn, ...] = ()
+    """Who spoke when, if that is known apart from the words, as from an RTTM. They hold no text."""
 
     @classmethod
     def from_turns(cls, turns: Iterable[Turn]) -> "Transcript":

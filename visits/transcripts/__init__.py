@@ -1,0 +1,1 @@
+"""The file formats of recorded transcripts, one a module."""
