@@ -22,7 +22,7 @@ def audit(
 ) -> None:
     """Compare the incumbent with the baseline on visits that took no part in choosing it."""
     from cli.progress import Display
-    from searcher.audit_command import audit_search, reveal_audit
+    from searcher.revisiting import audit_search, reveal_audit
 
     if reveal and visits:
         raise InputError(

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import apply, audit, check, export, init, run, score, serve, show, status, trials
+from cli import apply, audit, ceiling, check, export, init, run, score, serve, show, status, trials
 from cli.output import tell
 from visits.errors import InputError, RunError
 
@@ -22,6 +22,7 @@ for command in (
     check.check,
     run.run,
     audit.audit,
+    ceiling.ceiling,
     status.status,
     trials.trials,
     show.show,

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from cli.ceiling import print_ceiling
 from cli.output import QUEUE, JsonOption, QueueOption, command, print_json, print_table, say
 from searcher.figures import assignments, counted, duration, listed, with_interval
 from searcher.states import State
@@ -27,6 +28,9 @@ def status(
         _describe(night)
         if night["state"] in (State.STOPPED, State.FAILED):
             say(f"Resume:    {command('run', queue)}")
+        if night["ceiling"]:
+            say()
+            print_ceiling(night["ceiling"])
         if values:
             rows = (
                 [v["knob"], v["value"], with_interval(v["effect"]), v["outcome"], v["reason"] or ""]

@@ -23,7 +23,7 @@ class Value:
     models: tuple[str, ...] = ()
     """The aliases of the models that it calls."""
     control: bool = False
-    """A yardstick that could not be deployed: beside any other value, it is left out of the search."""
+    """A yardstick that cannot be deployed: beside any other value, it is not searched."""
 
 
 @dataclass(frozen=True)

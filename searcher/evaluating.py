@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from sqlalchemy import Row, bindparam, insert, select
@@ -61,6 +61,10 @@ class Evaluator:
     pipeline: Pipeline
     scorer: Scorer
     goal: Goal
+
+    def over(self, space: Space) -> "Evaluator":
+        """For configs outside the search's space. Those inside it keep their stored results."""
+        return replace(self, space=space, configs=self.configs.over(space))
 
     def stored(self, row: Row[Any]) -> Evaluation:
         """The evaluation in a row of `SCORES`."""

@@ -57,6 +57,10 @@ def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
         visits = queue.visits.load()
         _check_visits(visits, goal, queue, notify)
         blueprint = Blueprint(queue, queue.context(folder, visits, notify))
+        for knob in blueprint.space.knobs:
+            for control in knob.controls:
+                baseline = f"The baseline is {knob.name} = {knob.values[0].name}"
+                notify(f"'{control.name}' is a control: it is measured, not searched. {baseline}.")
         return Plan(file, queue, address, visits, blueprint, goal, _ideas(queue, blueprint))
 
 

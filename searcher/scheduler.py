@@ -7,13 +7,14 @@ from collections import Counter
 from itertools import islice
 from typing import Any
 
-from searcher import decisions
+from searcher import ceiling, decisions
 from searcher.auditing import AUDIT_SLICE, audit, sealed
 from searcher.figures import counted
 from searcher.policies.registry import POLICIES
 from searcher.session import Conveyor, Session
 from searcher.states import State
 from searcher.store.audits import earlier_test_looks, is_audited
+from searcher.store.reports import Report, latest_report
 from searcher.views.trials import list_trials
 from searcher.watching import Progress, Watcher
 from visits.errors import InputError, RunError
@@ -43,6 +44,7 @@ class Scheduler:
             self._check_set_up(enough=1)
             decisions.end_for_budget(self.journal.night)
             await self._audit()
+            await self._ceiling()
         except asyncio.CancelledError:
             self._save(State.STOPPED)
             raise
@@ -62,6 +64,17 @@ class Scheduler:
         if cohort := sealed(session, offered, self._watcher):
             self._save(State.RUNNING, Progress(night.spent, night.spent, None, "auditing"))
             await audit(session, night.incumbent, cohort, AUDIT_SLICE, self._watcher)
+
+    async def _ceiling(self) -> None:
+        session, night = self._session, self.journal.night
+        name, evaluator = session.plan.queue.name, session.evaluator
+        with evaluator.database.reading() as connection:
+            earlier = latest_report(connection, name, Report.CEILING, evaluator.search_id)
+        stale = not earlier or earlier["config"] != night.space.names(night.incumbent)
+        if stale and ceiling.is_wanted(session.plan):
+            doing = "the transcription ceiling"
+            self._save(State.RUNNING, Progress(night.spent, night.spent, None, doing))
+            await ceiling.measure_ceiling(session, night.incumbent, self._watcher)
 
     async def _work_until_deadline(self, left_in: State) -> None:
         left = self._deadline - time.time()

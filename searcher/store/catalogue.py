@@ -57,6 +57,9 @@ class Configs:
         self._fingerprints: dict[tuple[str, str], str] = {}
         self._stored: set[str] = set()
 
+    def over(self, space: Space) -> "Configs":
+        return Configs(self._database, space, self.context, self._weights)
+
     def id_of(self, config: Config) -> int:
         if config not in self._ids:
             self._ids[config] = self._store(config)

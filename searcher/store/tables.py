@@ -191,3 +191,14 @@ revealed = Table(
     Column("talk", Text, primary_key=True),
     Column("created_at", Float, nullable=False),
 )
+
+reports = Table(
+    "reports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, index=True),  # The queue's.
+    Column("search_id", ForeignKey("searches.id")),
+    Column("kind", Text, nullable=False),
+    Column("document", JSON, nullable=False),
+    Column("created_at", Float, nullable=False),
+)

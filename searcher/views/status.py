@@ -6,6 +6,7 @@ from sqlalchemy import Connection, Row, func, select
 
 from searcher.locking import is_running
 from searcher.states import State
+from searcher.store.reports import Report, latest_report
 from searcher.store.tables import calls, trials
 from searcher.views.searches import Json, Log, NotFound, config_names, moment
 from searcher.views.verdict import verdict_on
@@ -43,6 +44,7 @@ def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
             "test": summary.get("test_looks", 0),
             "audit": max((audit["look"] for audit in verdict["audits"]), default=0),
         },
+        "ceiling": latest_report(connection, search.name, Report.CEILING, search.id),
         "values": summary.get("values", []),
         "purposes": summary.get("purposes", {}),
         "config": config_names(connection, search, search.incumbent_id),
