@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 from knobs.space import Config, Move, Space
 from searcher.budget import Budget
+from searcher.estimate import Estimate
 from searcher.evidence import Cohort, Evidence
 from searcher.goal import Goal, Result
 from searcher.states import Outcome, Purpose, Reason
@@ -36,6 +37,9 @@ class Policy(Protocol):
 
     def remaining(self, night: "Night") -> int:
         """A guess at how many more evaluations it will want, for the progress display."""
+
+    def estimates(self, night: "Night") -> list[Estimate]:
+        """One for each value other than the baselines, from validation results alone."""
 
 
 @dataclass

@@ -5,8 +5,10 @@ from itertools import chain, islice
 
 from knobs.space import Config, Move
 from searcher import decisions
+from searcher.estimate import Estimate
 from searcher.night import Ask, Night
 from searcher.policies.drawing import in_random_order, propose_number
+from searcher.policies.race.estimating import Estimator
 from searcher.states import Outcome, Reason
 from searcher.trial import Idea, Trial
 from visits.types import Slice
@@ -23,6 +25,7 @@ class Plain:
     def __init__(self) -> None:
         self._ordered_for: tuple[int | None, Config] | None = None
         self._order: list[Move | int] = []
+        self._estimator = Estimator()
 
     def advance(self, night: Night) -> list[Ask]:
         while night.running or (night.may_open and self._open(night)):
@@ -39,6 +42,9 @@ class Plain:
             wanted = night.wanted([trial.incumbent, trial.config], visits)
         trials = sum(1 for _ in islice(self._upcoming(night), night.trials_left))
         return len(wanted) + trials * (len(validation) + len(test) // 3)
+
+    def estimates(self, night: Night) -> list[Estimate]:
+        return self._estimator.estimates(night)
 
     def _carry_on(self, night: Night, trial: Trial) -> list[Ask]:
         if trial.reached is Slice.VALIDATION:

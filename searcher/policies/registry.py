@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from searcher.night import Policy
 from searcher.policies.plain import Plain
+from searcher.policies.race.policy import Race
 
-POLICIES: dict[str, Callable[[], Policy]] = {"plain": Plain}
-DEFAULT_POLICY = "plain"
+POLICIES: dict[str, Callable[[], Policy]] = {"race": Race, "plain": Plain}
+DEFAULT_POLICY = "race"

@@ -1,0 +1,1 @@
+"""The race: scout many knobs at once, pool the evidence, and try only what probably gains."""

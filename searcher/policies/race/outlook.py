@@ -1,0 +1,166 @@
+"""The moves open to a night and what is believed of them, from a fixed length of its log."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from knobs.space import Move
+from searcher.night import Night
+from searcher.policies.race import ranges, scouting
+from searcher.policies.race.beliefs import Beliefs, believe
+from searcher.policies.race.effects import Effects, measure
+from searcher.policies.race.failing import failure_prone
+from searcher.policies.race.ledger import Ledger
+from searcher.policies.race.noise import learn_noise
+from searcher.policies.race.pooling import pool
+from searcher.policies.race.priors import infer, shape
+from searcher.policies.race.sample import Flags, Floats, Ints
+from searcher.policies.race.terms import Terms
+from searcher.states import Outcome, Reason
+from searcher.trial import Trial
+
+PAIRS = 64
+"""The most interactions that get a term of their own."""
+WORTH = 0.3
+"""A gain is worth having from this share of the test slice's standard error."""
+HARMFUL = 0.95
+"""A value this likely to harm a guardrail, on all the evidence, gets no second trial."""
+REFUSALS = 3
+"""How many incumbents a value may be refused on."""
+SEEN = 8
+"""No value is given up before it has run this often."""
+
+
+class Fit:
+    """The pooled model."""
+
+    def __init__(self, night: Night, ledger: Ledger, length: int, robust: bool) -> None:
+        knobs = night.space.knobs
+        self._ledger, self._rails = ledger, len(night.goal.guardrails)
+        self.sample = ledger.sample(length)
+        self.terms = self._singles = Terms.of([len(knob.values) for knob in knobs])
+        self.noise = self.posterior = None
+        if self.terms.singles and len(scored := self.sample.scored) > 1:
+            noise = learn_noise(scored, self.terms, robust)
+            if noise.spread:
+                self.terms = self.terms.with_pairs(scored.configs, PAIRS)
+                places = {i: ranges.positions(knob) for i, knob in enumerate(knobs) if knob.range}
+                information, form = pool(scored, self.terms, noise), shape(self.terms, places)
+                self.noise, self.posterior = noise, infer(information, form, noise.spread)
+
+    @cached_property
+    def harms(self) -> list[Effects]:
+        samples = (self._ledger.sample(len(self.sample), rail) for rail in range(self._rails))
+        return [effects for sample in samples if (effects := measure(sample, self._singles))]
+
+    def harmful(self, move: Move, held: int) -> bool:
+        """Against the value that the incumbent holds, or the baseline's."""
+        return any(
+            (harm := effects.between(move.knob, move.value, reference))
+            and harm.chance_above() >= HARMFUL
+            for effects in self.harms
+            for reference in {0, held} - {move.value}
+        )
+
+
+class Outlook:
+    """Arrays have one entry for each of `moves`."""
+
+    def __init__(self, night: Night, fit: Fit) -> None:
+        self.fit, self._incumbent = fit, night.incumbent
+        self.moves = list(night.space.moves(night.incumbent))
+        self.index = {move: index for index, move in enumerate(self.moves)}
+        self.knobs = np.array([move.knob for move in self.moves], dtype=np.intp)
+        self.values = np.array([move.value for move in self.moves], dtype=np.intp)
+        self.runs = np.zeros(len(self.moves), dtype=np.intp)
+        for index, knob in enumerate(night.space.knobs):
+            counts = np.bincount(fit.sample.configs[:, index], minlength=len(knob.values))
+            self.runs[self.knobs == index] = counts[self.values[self.knobs == index]]
+        self.prone = failure_prone(fit.sample, self.knobs, self.values)
+        self.beliefs = self._believe(night)
+        self.chance = self.beliefs.real * self.beliefs.above(0.0)
+        """The chance that a move gains."""
+        scale = fit.noise.scale if fit.noise else 1.0
+        self.worth = WORTH * scale * float(np.sqrt(2 / max(len(night.cohort.test), 1)))
+        self.open, self.untried = self._standing(night)
+        """Whether a move may have a trial, and whether it has had none on this incumbent."""
+        self._scouted = self.open & ~self.prone
+        self.unseen = self._scouted & (self.runs < min(SEEN, len(night.cohort.validation)))
+
+    @cached_property
+    def prospect(self) -> float:
+        """What the best move would be expected to gain, if scouting could tell which it is."""
+        draws = self.beliefs.draws[:, self._scouted]
+        best = np.argmax(draws, axis=1) if draws.size else None
+        if best is None:
+            return 0.0
+        gains = np.maximum(draws[np.arange(len(draws)), best], 0)
+        return float(np.mean(gains * self.beliefs.real[self._scouted][best]))
+
+    @cached_property
+    def shares(self) -> dict[int, tuple[Ints, Floats]]:
+        """For each knob worth scouting, its values and how often to run each."""
+        found = {}
+        neglected = self.unseen & ((self.runs < 1) | (self.prospect < self.worth))
+        for knob in np.unique(self.knobs[self._scouted]).tolist():
+            own = self._scouted & (self.knobs == knob)
+            share = scouting.shares(self.beliefs.draws[:, own])
+            even = np.concatenate([[True], neglected[own]])
+            if self.fit.posterior is None:
+                share = np.ones(len(share))
+            elif even[1:].any():
+                share = share + even / even.sum()
+            values = np.concatenate([[self._incumbent[knob]], self.values[own]])
+            found[knob] = values, share / share.sum()
+        return found
+
+    def best(self, among: Flags) -> Move | None:
+        expected = np.where(among, self.beliefs.mean * self.beliefs.real, -np.inf)
+        return self.moves[int(np.argmax(expected))] if among.any() else None
+
+    def _believe(self, night: Night) -> Beliefs:
+        fit, count = self.fit, len(self.moves)
+        if fit.posterior is None or fit.noise is None or not count:
+            zeros = np.zeros(count)
+            return Beliefs(zeros, np.ones(count), zeros, zeros[None], 1.0)
+        candidates = np.tile(night.incumbent, (count, 1))
+        candidates[np.arange(count), self.knobs] = self.values
+        rng = np.random.default_rng([night.seed, len(fit.sample)])
+        incumbent = np.array(night.incumbent)
+        return believe(fit.posterior, fit.terms, fit.noise, incumbent, candidates, rng)
+
+    def _standing(self, night: Night) -> tuple[Flags, Flags]:
+        allowed, untried = np.ones((2, len(self.moves)), dtype=bool)
+        past: defaultdict[Move, list[Trial]] = defaultdict(list)
+        been = {night.space.baseline}
+        for trial in night.history():
+            if trial.outcome is Outcome.ACCEPTED:
+                been.add(trial.config)
+            elif trial.position is not None and trial.move in self.index:
+                past[trial.move].append(trial)
+        for move, trials in past.items():
+            index = self.index[move]
+            here = [trial.reason for trial in trials if trial.incumbent == night.incumbent]
+            refused = [trial.reason for trial in trials if _refused(trial)]
+            untried[index] = not here
+            allowed[index] = (
+                here in ([], [Reason.TOO_FEW_VISITS])
+                and len(refused) < REFUSALS
+                and not (refused and self.prone[index])
+                and not (
+                    Reason.GUARDRAIL in refused
+                    and self.fit.harmful(move, night.incumbent[move.knob])
+                )
+            )
+        for config in been:  # Going back would let a search circle for ever.
+            differing = [k for k, value in enumerate(config) if value != night.incumbent[k]]
+            if len(differing) == 1:
+                back = self.index.get(Move(differing[0], config[differing[0]]))
+                allowed[[] if back is None else back] = False
+        return allowed, allowed & untried
+
+
+def _refused(trial: Trial) -> bool:
+    vetoes = Reason.TEST_REGRESSED, Reason.GUARDRAIL
+    return trial.outcome is Outcome.FAILED or trial.reason in vetoes

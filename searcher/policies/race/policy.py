@@ -1,0 +1,293 @@
+"""The race's steps: the user's ideas, then scouts, and a trial whenever a move looks ready."""
+
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+
+from knobs.space import Config, Move
+from searcher.estimate import Estimate
+from searcher.night import Ask, Night
+from searcher.policies.race import ranges, scouting
+from searcher.policies.race.estimating import Estimator
+from searcher.policies.race.judging import FEWEST, SURE
+from searcher.policies.race.ledger import Ledger
+from searcher.policies.race.outlook import Fit, Outlook
+from searcher.policies.race.trying import carry_on, cost_of_test, next_visits
+from searcher.states import Purpose, Reason
+from searcher.trial import Trial
+from visits.types import Slice
+
+BLOCK = 8
+"""Scouts on one visit at a time."""
+GROWTH, TRIAL_GROWTH = 1.12, 1.015
+"""The model is fitted again when the log has grown by this factor, or by the smaller one for a
+trial's sake. So the work for each evaluation does not grow with the log."""
+READY = 0.9
+"""The chance of a gain at which a trial opens."""
+HOLD = 0.85
+"""Below this a trial waits while scouts, who inform every knob at once, settle the matter."""
+PATIENCE = 4.0
+"""How much the risk of not taking the best move first weighs against scouting on."""
+PASSES = 1.5
+"""Scouting ends at this multiple of the cost of running every move on all of validation."""
+
+
+class Race:
+    """Its notes in `night.memory`:
+
+    `fitted`: the length of log that the model has seen. `turn`: the blocks of scouts dealt.
+    `focus`: the trial being run. `dry`: the outlook for which no new scout could be found.
+    `drawn`: for each range, the proposals made and the log's length at the last.
+    `raw`: outliers are no longer clipped. `settled`: nothing was left worth trying.
+    """
+
+    def __init__(self) -> None:
+        self._night: Night | None = None
+
+    def advance(self, night: Night) -> list[Ask]:
+        self._bind(night)
+        while (asks := self._step(night)) is None:
+            pass
+        return asks
+
+    def remaining(self, night: Night) -> int:
+        moves = sum(
+            len(knob.values) - 1 + (ranges.SPREAD if knob.range else 0)
+            for knob in night.space.knobs
+        )
+        validation, test = len(night.cohort.validation), len(night.cohort.test)
+        scouts = (moves + 1) * validation - len(night.evidence.validation_log)
+        tests = min(1 + len(night.space.knobs) // 2, night.trials_left or moves) + 1
+        return 0 if night.memory.get("settled") else max(scouts, validation) + tests * test
+
+    def estimates(self, night: Night) -> list[Estimate]:
+        self._bind(night)
+        return self._estimator.estimates(night)
+
+    def _bind(self, night: Night) -> None:
+        if night is self._night:
+            return
+        self._night, self._ledger, self._estimator = night, Ledger(night), Estimator()
+        self._fit: tuple[object, Fit] | None = None
+        self._seen: tuple[object, Outlook] | None = None
+        # A patient's second visit tells less than a new patient's first.
+        shuffled = np.random.default_rng(night.seed).permutation(night.cohort.validation).tolist()
+        met: Counter[int] = Counter()
+        rank = {}
+        for visit in shuffled:
+            rank[visit] = met[night.cohort.patients[visit]]
+            met[night.cohort.patients[visit]] += 1
+        self._order: list[int] = sorted(shuffled, key=rank.__getitem__)
+
+    def _outlook(self, night: Night, growth: float = GROWTH) -> Outlook:
+        memory, length = night.memory, len(night.evidence.validation_log)
+        fitted = memory.setdefault("fitted", length)
+        if length >= fitted * growth or length < fitted:
+            memory["fitted"] = fitted = length
+        key = fitted, "raw" in memory, [len(knob.values) for knob in night.space.knobs]
+        if self._fit is None or self._fit[0] != key:
+            self._fit = key, Fit(night, self._ledger, fitted, robust="raw" not in memory)
+        if self._seen is None or self._seen[0] != (key, night.decided):
+            self._seen = (key, night.decided), Outlook(night, self._fit[1])
+        return self._seen[1]
+
+    def _step(self, night: Night) -> list[Ask] | None:
+        """None if something was decided, so that there may be more to do."""
+        memory = night.memory
+        if any(ask.purpose is Purpose.TRIAL for ask in reversed(night.pending)):
+            return self._meanwhile(night)
+        if trial := self._focus(night):
+            testing = trial.reached is Slice.TEST
+            outlook = self._outlook(night, GROWTH if testing else TRIAL_GROWTH)
+            asks = carry_on(night, trial, outlook, self._order[::-1])
+            if trial not in night.running:
+                return None
+            if not self._may_wait(night, trial, outlook):
+                return asks
+            del memory["focus"]
+        if self._out_of_reach(night):
+            return []
+        if night.may_open and (ideas := night.untried_ideas()):
+            return self._try(night, ideas[0].move, ideas[0].why)
+        outlook = self._outlook(night)
+        if move := self._ready(night, outlook):
+            return self._try(night, move)
+        if asks := self._draw(night, outlook):
+            return asks
+        if self._worth_scouting(night, outlook) and (asks := self._scout(night, outlook)):
+            return asks
+        return self._wind_up(night, outlook)
+
+    def _focus(self, night: Night) -> Trial | None:
+        for trial in night.running:
+            if trial.number == night.memory.get("focus") or trial.reached is Slice.TEST:
+                return trial
+        return None
+
+    def _try(self, night: Night, move: Move, why: str | None = None) -> list[Ask] | None:
+        waiting = next((trial for trial in night.running if trial.move == move), None)
+        night.memory["focus"] = (waiting or night.open(move, why)).number
+        night.memory.pop("settled", None)
+        return None
+
+    def _may_wait(self, night: Night, trial: Trial, outlook: Outlook) -> bool:
+        return (
+            trial.reached is Slice.VALIDATION
+            and outlook.chance[outlook.index[trial.move]] < HOLD
+            and all(idea.move != trial.move for idea in night.ideas)
+            and self._worth_scouting(night, outlook)
+        )
+
+    def _out_of_reach(self, night: Night) -> bool:
+        """The budget stopped a trial, and still cannot pay for its test run."""
+        last = max(night.trials[-8:], key=lambda trial: trial.position or 0, default=None)
+        return (
+            last is not None
+            and last.reason == Reason.BUDGET
+            and night.room < cost_of_test(night, last.config)
+        )
+
+    def _ready(self, night: Night, outlook: Outlook) -> Move | None:
+        """Each acceptance costs a test slice, so it pays to wait until the best move is known."""
+        likely = outlook.open & (outlook.chance >= READY) & (outlook.beliefs.mean >= outlook.worth)
+        if not night.may_open:
+            likely &= [any(t.move == move for t in night.running) for move in outlook.moves]
+        if (move := outlook.best(likely)) is None:
+            return None
+        gain, test = outlook.beliefs.mean[outlook.index[move]], len(night.cohort.test)
+        scouted = len(night.evidence.validation_log) + 2 * (night.lookahead - 1)
+        if PATIENCE * test * (outlook.prospect - gain) > gain * scouted and night.room > 4 * test:
+            return None
+        return move
+
+    def _worth_scouting(self, night: Night, outlook: Outlook) -> bool:
+        if night.memory.get("dry") == [night.memory["fitted"], night.decided, len(outlook.moves)]:
+            return False
+        if self._last_call(night) and self._hopeful(night, outlook):
+            return False
+        length, visits = len(outlook.fit.sample), len(night.cohort.validation)
+        if length >= PASSES * (len(outlook.moves) + 1) * max(visits, 4 * FEWEST):
+            return bool(outlook.unseen.any() and length < 4 * FEWEST * visits * len(outlook.moves))
+        early = length < 2 * min(visits, 4 * FEWEST)
+        return early or bool(outlook.unseen.any()) or outlook.prospect >= outlook.worth
+
+    def _last_call(self, night: Night) -> bool:
+        """More scouts would leave too little for a trial and its test run."""
+        test, validation = len(night.cohort.test), len(night.cohort.validation)
+        if night.room > 3 * (test + validation) + BLOCK:
+            return False
+        trial = 2 * validation if night.goal.guardrails else 2 * min(validation, 2 * FEWEST)
+        return night.room < cost_of_test(night, None) + trial + BLOCK
+
+    def _hopeful(self, night: Night, outlook: Outlook) -> Move | None:
+        gains = (outlook.chance >= 0.5) & (outlook.beliefs.mean >= outlook.worth)
+        return outlook.best(outlook.untried & gains)
+
+    def _draw(self, night: Night, outlook: Outlook) -> list[Ask]:
+        """New numbers for the ranges. Each is run at once, as only what has run is stored."""
+        length, configs = len(night.evidence.validation_log), []
+        for index, knob in enumerate(night.space.knobs):
+            if knob.range is None:
+                continue
+            drawn, known = night.memory.setdefault("drawn", {}), len(knob.values)
+            if knob.name not in drawn:
+                ranges.spread_out(knob)
+                drawn[knob.name] = [0, length + 2 * BLOCK]
+            count, last = drawn[knob.name]
+            idle = not night.pending and not self._worth_scouting(night, outlook)
+            while len(knob.values) == known and count < ranges.PROPOSALS:
+                if length < 1.3 * last and not idle:
+                    break
+                own = np.flatnonzero(outlook.knobs == index)
+                gains = {int(outlook.values[i]): float(outlook.beliefs.mean[i]) for i in own}
+                gains[night.incumbent[index]] = 0.0
+                ranges.propose(knob, gains, (night.seed, index, count))
+                count += 1
+                drawn[knob.name] = [count, length]
+                last = length
+            configs += [Move(index, v).on(night.incumbent) for v in range(known, len(knob.values))]
+        if not configs:
+            return []
+        visit = self._order[night.memory.get("turn", 0) % len(self._order)]
+        return _as_scouts(night.wanted([*configs, night.incumbent], [visit]))
+
+    def _scout(self, night: Night, outlook: Outlook) -> list[Ask]:
+        memory = night.memory
+        state = [memory["fitted"], night.decided, len(outlook.moves)]
+        if memory.get("dry") == state:
+            return []
+        for _ in self._order if outlook.shares else ():
+            turn = memory.get("turn", 0)
+            memory["turn"] = turn + 1
+            rng = np.random.default_rng([night.seed, 1, turn])
+            table = np.tile(night.incumbent, (BLOCK, 1))
+            for knob, (values, share) in outlook.shares.items():
+                table[:, knob] = values[scouting.deal(share, BLOCK, turn + knob / 7, rng)]
+            configs = [_allowed(night, tuple(row), rng) for row in table.tolist()]
+            if asks := night.wanted(configs, [self._order[turn % len(self._order)]]):
+                return _as_scouts(asks)
+        memory["dry"] = state
+        return []
+
+    def _meanwhile(self, night: Night) -> list[Ask]:
+        """Keep the server busy while a trial's results come in. The trial has first call on the
+        budget. During a test run, the next trial can start as if this one will be accepted."""
+        trial, cohort = self._focus(night), night.cohort
+        if night.room < 2 * len(cohort.validation) + 3 * len(cohort.test) + BLOCK:
+            return []
+        outlook = self._outlook(night)
+        if trial and trial.reached is Slice.TEST:
+            likely = outlook.open & (outlook.chance >= SURE) & (outlook.knobs != trial.move.knob)
+            move = outlook.best(likely)
+            if move and night.space.allows(config := move.on(trial.config)):
+                visits = islice(reversed(self._order), 2 * FEWEST)
+                if asks := night.wanted([trial.config, config], visits):
+                    return _as_scouts(asks)
+        if asks := self._scout(night, outlook):
+            return asks
+        if trial and trial.reached is Slice.VALIDATION:
+            return _as_scouts(next_visits(night, trial, self._order[::-1], FEWEST))
+        return []
+
+    def _wind_up(self, night: Night, outlook: Outlook) -> list[Ask] | None:
+        """Scouts have no more to give: settle by trials what is still open."""
+        memory = night.memory
+        if memory["fitted"] * TRIAL_GROWTH <= len(night.evidence.validation_log) > memory["fitted"]:
+            self._outlook(night, TRIAL_GROWTH)
+            return None
+        if night.running:
+            return self._try(night, night.running[0].move)
+        if not night.may_open:
+            return []
+        if move := self._hopeful(night, outlook):
+            return self._try(night, move)
+        if night.pending:
+            return []
+        if "raw" not in memory and outlook.fit.noise and outlook.fit.noise.clipped > 0.25:
+            memory["raw"] = True  # A value may gain by making the rare disasters rarer.
+            return None
+        owed = outlook.prone | np.array([_paid_for(night, move) for move in outlook.moves], bool)
+        if move := outlook.best(outlook.untried & (owed | (night.budget.trials is not None))):
+            return self._try(night, move)
+        memory["settled"] = True
+        return []
+
+
+def _paid_for(night: Night, move: Move) -> bool:
+    """Scouts have run this move's trial in all but name."""
+    ours, theirs = night.evidence.of(move.on(night.incumbent)), night.evidence.of(night.incumbent)
+    return len(ours.keys() & theirs.keys()) >= min(FEWEST, len(night.cohort.validation))
+
+
+def _allowed(night: Night, config: Config, rng: np.random.Generator) -> Config:
+    """Give up changes at random until the config is not an excluded one."""
+    while not night.space.allows(config):
+        changed = [knob for knob, value in enumerate(config) if value != night.incumbent[knob]]
+        knob = changed[rng.integers(len(changed))]
+        config = Move(knob, night.incumbent[knob]).on(config)
+    return config
+
+
+def _as_scouts(asks: list[Ask]) -> list[Ask]:
+    return [Ask(ask.config, ask.visit, Purpose.SCOUT) for ask in asks]

@@ -1,0 +1,112 @@
+"""Run one trial: candidate and incumbent on the same validation visits, in growing blocks."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from knobs.space import Config
+from searcher import decisions
+from searcher.evidence import LIKELY, Comparison
+from searcher.night import Ask, Night
+from searcher.policies.race.judging import FEWEST, Standing, judge
+from searcher.policies.race.outlook import Outlook
+from searcher.states import Reason
+from searcher.trial import Trial
+from visits.types import Slice
+
+CLEAR = 0.99
+"""A harm or a rise in failures this likely ends a trial before its visits are used up."""
+
+
+def carry_on(night: Night, trial: Trial, outlook: Outlook, order: Sequence[int]) -> list[Ask]:
+    """Decide the trial if its results allow, or else return the evaluations that it wants."""
+    if trial.reached is Slice.TEST:
+        return decisions.confirm(night, trial)
+    done = sum(1 for _ in night.evidence.pairs(trial.config, trial.incumbent, order))
+    is_idea = any(idea.move == trial.move for idea in night.ideas)
+    fewest, last = min(len(order), FEWEST * (1 + is_idea)), done == len(order)
+    if done < fewest:
+        return next_visits(night, trial, order, fewest - done)
+    comparison = decisions.on_validation(night, trial)
+    if _broken(comparison, done, last):
+        decisions.fail(night, trial)
+        return []
+    standing = _standing(trial, comparison, outlook, is_idea, last)
+    if standing is Standing.BEHIND:
+        decisions.end(night, trial, Reason.NO_GAIN)
+    elif comparison.gain and comparison.gain.mean > 0 and _harms(night, trial, outlook):
+        decisions.end(night, trial, Reason.GUARDRAIL)
+    elif standing is Standing.LEADS and (last or not decisions.guardrail_checks(night, trial)):
+        # Left running, the trial ends for want of budget and goes on when more is given.
+        affordable = cost_of_test(night, trial.config) <= night.room
+        return decisions.confirm(night, trial) if affordable else []
+    elif last:
+        decisions.end(night, trial, Reason.TOO_FEW_VISITS)
+    elif standing is Standing.LEADS:  # Harms are rare, so a guardrail needs every visit.
+        return next_visits(night, trial, order, len(order))
+    else:
+        return next_visits(night, trial, order, max(done // 2, night.lookahead // 4, 1))
+    return []
+
+
+def next_visits(night: Night, trial: Trial, order: Sequence[int], count: int) -> list[Ask]:
+    """Ask for this many more pairs, first where the incumbent's half is paid for."""
+    arms, paid = [trial.incumbent, trial.config], night.evidence.of(trial.incumbent)
+    cheapest = sorted(order, key=lambda visit: visit not in paid)
+    wanted = (asks for visit in cheapest if (asks := night.wanted(arms, [visit])))
+    return [ask for asks in islice(wanted, count) for ask in asks]
+
+
+def cost_of_test(night: Night, candidate: Config | None) -> int:
+    """The most that `decisions.confirm` can ask for. None stands for a config yet to be chosen."""
+    test = night.cohort.test
+    cost = len(night.wanted([night.incumbent], test))
+    cost += len(test) if candidate is None else len(night.wanted([candidate], test))
+    if night.incumbent != night.space.baseline and guarded(night):
+        cost += len(night.wanted([night.space.baseline], [*night.cohort.validation, *test]))
+    return cost
+
+
+def guarded(night: Night) -> bool:
+    """Some guardrail applies: an optional one does only once the pipeline reports it."""
+    return any(
+        harm is not None
+        for _, _, result in night.evidence.validation_log[:64]
+        for harm in result.harms
+    )
+
+
+def _broken(comparison: Comparison, done: int, last: bool) -> bool:
+    if comparison.gain is None:
+        return last or len(comparison.lost) >= FEWEST or done >= 4 * FEWEST
+    if comparison.failures is None:
+        return False
+    if last:
+        return comparison.unreliable and comparison.gain.mean <= 0
+    return comparison.failures.chance_above() >= CLEAR
+
+
+def _standing(
+    trial: Trial, comparison: Comparison, outlook: Outlook, is_idea: bool, last: bool
+) -> Standing:
+    if (gain := comparison.gain) is None:
+        return Standing.OPEN
+    index, beliefs = outlook.index[trial.move], outlook.beliefs
+    hope = float(beliefs.above(outlook.worth)[index])
+    if is_idea or outlook.prone[index]:  # These are owed a trial, whatever the model thinks.
+        hope = 1.0 if comparison.unreliable else gain.chance_above(outlook.worth)
+    return judge(gain, float(beliefs.mean[index]), float(outlook.chance[index]), hope, last)
+
+
+def _harms(night: Night, trial: Trial, outlook: Outlook) -> bool:
+    """A guardrail fails, and so plainly that the test slice would be wasted on it."""
+    chances = [
+        check.harm.chance_above(check.rail.margin or 0.0)
+        for check in decisions.guardrail_checks(night, trial)
+        if check.harm and not check.passed
+    ]
+    if not chances:
+        return False
+    held = trial.incumbent[trial.move.knob]
+    return max(chances) >= CLEAR or (
+        max(chances) >= LIKELY and outlook.fit.harmful(trial.move, held)
+    )
