@@ -31,6 +31,10 @@ class Need(StrEnum):
     """The visit's reference note."""
     TRANSCRIPT = "transcript"
     """The visit's transcript or, failing that, the one that the pipeline heard."""
+    HEARD = "heard transcript"
+    """The transcript that the pipeline heard."""
+    REFERENCE_TRANSCRIPT = "reference transcript"
+    """The visit's own transcript."""
     MODEL = "model"
     """A judge or another model. Such a metric is computed only when asked for by name."""
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from evaluators.metric import Sample, Scores
+from evaluators.metric import Need, Sample, Scores
+from evaluators.registry import METRICS
 from evaluators.schema import ScoringSection
 from evaluators.scorer import Scorer
 from visits.errors import InputError, Unscored
@@ -66,6 +67,8 @@ def score_notes(
     settings: ScoringSection | None = None,
 ) -> ScoredNotes:
     """Scores each note whose id is a visit's, in the order of the references."""
+    if names is None:
+        names = (name for name, m in METRICS.items() if not m.needs & {Need.MODEL, Need.HEARD})
     scorer = Scorer(names, settings=settings)
     visits = {visit.id: visit for visit in read_references(reference)}
     written = read_notes(notes)

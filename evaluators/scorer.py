@@ -64,6 +64,10 @@ def _unmet(sample: Sample) -> Iterable[tuple[Need, Unscored]]:
         yield Need.REFERENCE_NOTE, Unscored("the visit has no reference note", undefined=True)
     if not _has_words(sample.spoken.text if sample.spoken else None):
         yield Need.TRANSCRIPT, Unscored("the visit has no transcript", undefined=True)
+    if not _has_words(sample.visit.transcript.text if sample.visit.transcript else None):
+        yield Need.REFERENCE_TRANSCRIPT, Unscored("the visit has no transcript", undefined=True)
+    if sample.transcript is None:
+        yield Need.HEARD, Unscored("the pipeline gave no transcript", undefined=True)
 
 
 def _has_words(text: str | None) -> bool:

@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from evaluators.metric import Sample
+from evaluators.metric import Need, Sample
 from evaluators.objective import DEFAULT_OBJECTIVE, objective_value
 from evaluators.registry import METRICS
 from evaluators.schema import ScoringSection
@@ -22,10 +22,11 @@ def score(note, reference="Cough and fever. Start amoxicillin.", said=SAID, hear
 
 @pytest.mark.parametrize("note", [None, "", " \n", "...", "[3]"])
 @pytest.mark.parametrize("reference", ["Cough.", None])
-def test_an_empty_note_fails_on_everything(note, reference):
+def test_an_empty_note_fails_on_every_note_metric(note, reference):
     scores = score(note, reference)
     assert list(scores) == list(METRICS)
-    assert all(isinstance(value, Unscored) and not value.undefined for value in scores.values())
+    for name, value in scores.items():
+        assert value.undefined == (Need.NOTE not in METRICS[name].needs)
 
 
 def test_terms_are_counted_once_by_their_generic_name():

@@ -1,0 +1,43 @@
+"""A transcript as the words that were spoken, each with its speaker's role."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from evaluators.marks import strip_marks
+from evaluators.normalise import PAUSE, tokens
+from visits.turns import Role, parse_turns, role_of
+
+# Thai, Lao, Burmese, Khmer, kana and Chinese characters: scripts that put no space between words.
+_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
+
+
+@dataclass(frozen=True, slots=True)
+class Speech:
+    words: list[str]
+    """Normalised, without speaker labels, times or marks."""
+    roles: list[Role | None]
+    """One a word. None where the speaker is anonymous or not given."""
+    tokens: list[str]
+    """The words with the pauses between them, across which no medical term runs."""
+
+
+def read_speech(text: str) -> Speech:
+    speech = Speech([], [], [])
+    for speaker, turns in groupby(parse_turns(text), lambda turn: turn.speaker):
+        # Subtitles and wrapped text break lines anywhere, even inside "twenty five".
+        said = strip_marks(" ".join(turn.text for turn in turns).replace("\n", " "))
+        found = tokens(said)
+        if not said.isascii():
+            found = _by_character(found)
+        words = [token for token in found if token != PAUSE]
+        speech.words.extend(words)
+        speech.roles.extend([role_of(speaker)] * len(words))
+        speech.tokens.extend([*found, PAUSE])
+    return speech
+
+
+def _by_character(words: list[str]) -> list[str]:
+    if all(map(str.isascii, words)):
+        return words
+    return re.findall(f"[{_UNSPACED}]|[^ {_UNSPACED}]+", " ".join(words))
