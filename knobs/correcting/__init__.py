@@ -1,0 +1,1 @@
+"""Mending misheard medical terms, and refusing the edits that could do harm."""

@@ -1,0 +1,111 @@
+"""The corrector's words: the names that it may write, and those that it must leave alone."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from platformdirs import user_cache_path
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from evaluators.lexicon import Lexicon, Term, load_lexicon
+from evaluators.normalise import normalise
+from evaluators.term_list import Kind, read_entries
+from knobs.correcting.sound import Sound, sound_of
+from visits.keys import content_key
+
+VERSION = 2
+"""Raise this with any change to what this package derives or writes."""
+
+
+class Target(NamedTuple):
+    """A name that a correction may write."""
+
+    spelling: str
+    familiar: bool
+    """Whether it is said often enough to be the likely source of a poor match."""
+    sound: Sound
+
+
+class Vocabulary:
+    def __init__(self, terms: str = "") -> None:
+        """`terms` is the text of the user's own list."""
+        entries = list(read_entries(terms, Path("terms")))
+        empty: dict[str, Any] = {"everyday": [], "spellings": {}, "hints": {}}
+        self._lexicons = [load_lexicon(), Lexicon("", empty, entries)]
+        targets, self._rivals, self._everyday, self._zipf = _tables()
+        typed = as_typed(terms)
+        own = [
+            Target(typed.get(name, name), True, sound_of(name))
+            for entry in entries
+            for name in entry.names + entry.spellings
+            if name.replace(" ", "").isalpha()
+        ]
+        self.targets = own + targets
+
+    def zipf(self, word: str) -> float:
+        """How common a lower-case word is in English, to half a unit; 0 if it is unheard of."""
+        return self._zipf.get(word, 0)
+
+    def rivals(self, sound: Sound) -> set[str]:
+        """The words, other than targets, that are spelt or that sound much like this."""
+        spelt, said = (
+            process.extract(view, words, scorer=Levenshtein.distance, score_cutoff=2, limit=20)
+            for view, words in [(sound.letters, self._rivals), (sound.rough, list(self._everyday))]
+        )
+        return {word for word, *_ in spelt} | {self._everyday[rough] for rough, *_ in said}
+
+    def terms(self, words: Sequence[str]) -> set[Term]:
+        """The terms that normalised words mention."""
+        return {found.term for lexicon in self._lexicons for found in lexicon.find(words)}
+
+    def meaning(self, phrase: str) -> set[Term]:
+        """The terms that a whole phrase names."""
+        spelling = " ".join(normalise(phrase))
+        return {term for lexicon in self._lexicons for term in lexicon.lookup(spelling)}
+
+    def drugs(self, words: Sequence[str]) -> set[str]:
+        """A term that the user listed under no heading may well be a drug, so it counts as one."""
+        return {term.name for term in self.terms(words) if term.kind in (Kind.DRUG, Kind.CUSTOM)}
+
+
+def as_typed(terms: str) -> dict[str, str]:
+    """How a list spells each of its names, which normalising robs of case and hyphens."""
+    items = re.findall(r"\w+(?:[ '-]\w+)*", re.sub(r"[#|].*", "", terms))
+    return {" ".join(normalise(item)): item for item in reversed(items)}
+
+
+def fingerprint() -> str:
+    return content_key(VERSION, load_lexicon().version)
+
+
+@cache
+def _tables() -> tuple[list[Target], list[str], dict[str, str], dict[str, float]]:
+    tables = _stored()
+    targets = [Target(name, familiar, Sound(*rest)) for name, familiar, *rest in tables["targets"]]
+    zipf: dict[str, float] = {}
+    for level, words in tables["english"].items():
+        zipf |= dict.fromkeys(words.split(), int(level) / 2)
+    return targets, tables["rivals"].split(), tables["everyday"], zipf
+
+
+def _stored() -> Any:
+    path = user_cache_path("scribe-search") / f"correction-{fingerprint()}.json"
+    with suppress(OSError, ValueError):
+        return json.loads(path.read_bytes())
+
+    from knobs.correcting.vocabulary_source import derive
+
+    tables = derive(load_lexicon())
+    with suppress(OSError):  # a read-only home costs time, and nothing else
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            draft.write_text(json.dumps(tables), "utf-8")
+            draft.replace(path)
+    return tables
