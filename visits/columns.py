@@ -83,7 +83,9 @@ class Columns:
         for ours, theirs in self.chosen.items():
             if ours not in found:
                 return f"no column '{theirs}', which `columns` gives for {ours}"
-        for choices in [("id",), self.needs]:
+        # Speech can stand in for an id. But a lone cell such as "Transcripts" may be a title.
+        speech = found.keys() & {"transcript", "audio"} and (self.chosen or len(found) > 1)
+        for choices in [self.needs] if speech else [("id",), self.needs]:
             if not found.keys() & choices:
                 names = " or ".join(f"'{name}'" for name in choices)
                 return f"no {names} column; {_REMEDY}"

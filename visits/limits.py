@@ -12,6 +12,8 @@ MAX_VISITS = 50_000
 """The rows of a table, or the files of a folder."""
 MAX_EMPTY_ROWS = 1_100_000
 """A spreadsheet saved whole ends in up to 1,048,576 empty rows."""
+MAX_SPEAKERS = 100
+"""In one RTTM file."""
 MAX_COLUMNS = 200
 MAX_ID_CHARACTERS = 200
 MAX_TITLE_ROWS = 50

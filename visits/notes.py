@@ -5,8 +5,9 @@ from pathlib import Path
 from visits.columns import NOTE_NAMES, VISIT_NAMES, Columns
 from visits.errors import InputError
 from visits.folders import list_files
+from visits.recorded import ids_in, read_folder
 from visits.slicing import drawn_slice, named_slice
-from visits.sources import BUNDLED, read_visits
+from visits.sources import BUNDLED, DATASETS, read_visits
 from visits.tables import read_table
 from visits.text import read_document
 from visits.types import Visit
@@ -14,13 +15,30 @@ from visits.visit_table import as_visits
 
 
 def read_references(path: Path | str) -> list[Visit]:
-    """Like `read_visits`, but a table needs no transcripts and its slices are not checked."""
+    """Like `read_visits`, but also a folder of transcripts, or a table with notes alone.
+
+    A table's slices are not checked.
+    """
     path = Path(path)
+    if path.is_dir() and not any(dataset.find(path) for dataset in DATASETS.values()):
+        return _folder_of_transcripts(path)
     if str(path) == BUNDLED or path.is_dir():
         return read_visits(path)
     rows = read_table(path, Columns(VISIT_NAMES, ("note", "transcript")))
     slices = [named_slice(row.cells.get("slice", "")) or drawn_slice(row.id, 0) for row in rows]
     return as_visits(rows, slices, path)
+
+
+def _folder_of_transcripts(folder: Path) -> list[Visit]:
+    found = read_folder(folder, ids_in(folder))
+    if found.unreadable:
+        raise InputError(f"a reference cannot be read: {next(iter(found.unreadable.values()))}")
+    if not found.transcripts:
+        raise InputError(f"holds no transcripts, and is no clone of {', '.join(DATASETS)}", folder)
+    return [
+        Visit(id, drawn_slice(id, 0), transcript if transcript.text else None)
+        for id, transcript in found.transcripts.items()
+    ]
 
 
 def read_notes(path: Path | str) -> dict[str, str]:

@@ -1,7 +1,9 @@
 """A table in any format, as rows of text with an id and a line number."""
 
+import json
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ from visits.columns import Columns
 from visits.errors import InputError
 from visits.formats.records import Records, check_shape
 from visits.limits import MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS
+from visits.slicing import wording
 
 # Modules of `visits.formats`, imported on use. Any other suffix is delimited text.
 _FORMATS = {
@@ -56,9 +59,12 @@ def read_table(path: Path, columns: Columns) -> list[Row]:
         kept.append(record)
         check_shape(path, rows=len(kept))
     rows: dict[str, Row] = {}
+    seen: Counter[str] = Counter()
     for line, values in kept:
         row = _row(line, values, ours, others, path)
         if any(row.cells.values()) or any(row.extras.values()):
+            if "id" not in ours:
+                row = _with_id(row, seen, path)
             _check_id(row, rows.setdefault(row.id, row), path)
     if not rows:
         raise InputError("has a header but no rows", path)
@@ -72,7 +78,7 @@ def _row(
     for name, theirs in ours.items():
         value = values.get(theirs)
         if name == "audio" and isinstance(value, list) and all(isinstance(v, str) for v in value):
-            value = ";".join(value)
+            value = json.dumps(value) if value else ""
         text = _text(value)
         if text is None:
             raise InputError(f"'{theirs}' must be text, not a list or an object", path, line)
@@ -97,6 +103,16 @@ def _text(value: object) -> str | None:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _with_id(row: Row, seen: Counter[str], path: Path) -> Row:
+    """An id made from the row's speech, which other rows and a mended note leave as it is."""
+    speech = row.cells.get("transcript") or row.cells.get("audio")
+    if not speech:
+        raise InputError("the row has no id, transcript or audio", path, row.line)
+    id = f"visit-{wording(speech).hex()[:12]}"
+    seen[id] += 1
+    return replace(row, cells={**row.cells, "id": id if seen[id] == 1 else f"{id}-{seen[id]}"})
 
 
 def _check_id(row: Row, first: Row, path: Path) -> None:

@@ -30,9 +30,13 @@ def read_lines(path: Path | str, limit: int = MAX_TEXT_BYTES) -> Iterator[str]:
 def read_document(path: Path) -> str:
     """A file that holds one transcript or note, read as a table's cell would be."""
     text = read_text(path).strip()
+    check_length(text, path)
+    return text
+
+
+def check_length(text: str, path: Path) -> None:
     if len(text) > MAX_TEXT_CHARACTERS:
         raise InputError(f"longer than the limit of {MAX_TEXT_CHARACTERS:,} characters", path)
-    return text
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A user's table, as visits in slices."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -44,7 +45,15 @@ def _patient(row: Row) -> str:
 
 
 def _audio(row: Row, path: Path) -> tuple[Path, ...]:
-    names = (name.strip() for name in row.cells.get("audio", "").replace("\\", "/").split(";"))
+    cell = row.cells.get("audio", "")
+    names = cell.split(";")
+    if cell.startswith("[") and cell.endswith("]"):
+        try:
+            names = list(map(str.strip, json.loads(cell)))
+        except (ValueError, TypeError, RecursionError):
+            cause = 'write several audio files as a.wav;b.wav or as JSON, ["a.wav", "b.wav"]'
+            raise InputError(cause, path, row.line) from None
+    names = [name.strip().replace("\\", "/") for name in names]
     return tuple((path.parent / name).absolute() for name in names if name)
 
 

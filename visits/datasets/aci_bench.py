@@ -51,6 +51,8 @@ def _visits(
         others = dict(recorded.get(metadata[row.id].cells["source_id"], {}))
         if others and (kind := _CHALLENGE_KIND.get(strata.get("dataset", ""))):
             others.setdefault(kind, transcript)
+            if kind == "asr":
+                transcript = others.get("corrected", transcript)
         note = row.cells.get("note") or None
         yield Visit(row.id, slice_, transcript, note, strata=strata, recorded=others)
 
