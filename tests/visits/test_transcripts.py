@@ -14,7 +14,7 @@ from visits.types import Transcript, Turn
 
 TURNS = (Turn("Doctor", "Take <5 mg & rest.", 0.5, 2.25), Turn("Patient", "20", 3.0, 3661.5))
 SEGMENTS = [asdict(t) | {"text": f" {t.text}"} for t in TURNS]
-RTTM = "SPEAKER a 1 0 2.5 <NA> <NA> 0 <NA> <NA>\nSPEAKER a 1 2.5 9 <NA> <NA> Ana Lee <NA> <NA>\n"
+RTTM = "SPEAKER a 1 0 2.5 <NA> <NA> 0 0.9\nSPEAKER a 1 2.5 9 <NA> <NA> Ana Lee <NA> <NA> ;; sure\n"
 
 
 def grid(*tiers):

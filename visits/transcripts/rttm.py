@@ -46,7 +46,7 @@ def _turn(fields: list[str]) -> Turn | None:
     except ValueError:
         return None
     # The last two fields follow the name, which people do write with a space in it.
-    name = " ".join(fields[7 : max(8, len(fields) - 2)])
+    name = " ".join(fields[7 : max(8, len(fields) - 2)]).partition(" <NA>")[0]
     end = start + duration
     return Turn(speaker_name(name), "", start, end) if is_span(start, end) else None
 

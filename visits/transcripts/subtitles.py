@@ -27,9 +27,8 @@ def read_srt(path: Path) -> Transcript:
             (cue.content, cue.start.total_seconds(), cue.end.total_seconds())
             for cue in srt.parse(text)
         ]
-    except srt.SRTParseError as error:
-        line = text.count("\n", 0, error.expected_start) + 1
-        raise InputError("is not SRT: expected a cue's number and times", path, line) from None
+    except srt.SRTParseError:
+        raise InputError("is not SRT: it must begin with a cue's number and times", path) from None
     except (ValueError, OverflowError):
         raise InputError("a cue's number or time is out of range", path) from None
     return _transcript(cues, text, path)
@@ -43,7 +42,7 @@ def read_vtt(path: Path) -> Transcript:
     try:
         cues = [
             (cue.raw_text, _seconds(*cue.start_time.to_tuple()), _seconds(*cue.end_time.to_tuple()))
-            for cue in webvtt.from_string(text.lstrip()).captions
+            for cue in webvtt.from_string(text).captions
         ]
     except MalformedFileError:
         raise InputError("is not WebVTT: the first line must be WEBVTT", path) from None
@@ -53,7 +52,8 @@ def read_vtt(path: Path) -> Transcript:
 
 
 def _lines(path: Path) -> str:
-    return "\n".join(line.strip() for line in read_text(path).split("\n"))
+    text = "\n".join(line.strip() for line in read_text(path).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", text).lstrip()  # srt's time is quadratic in empty lines
 
 
 def _seconds(hours: int, minutes: int, seconds: int, milliseconds: int) -> float:
