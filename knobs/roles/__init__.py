@@ -1,0 +1,1 @@
+"""Working out who said what, for the `role_mapping` knob."""
