@@ -28,7 +28,8 @@ class Reference:
     """A human transcript, read once for any number of systems."""
 
     def __init__(self, text: str, lexicon: Lexicon) -> None:
-        self._text, self._said = text, read_speech(text)
+        self._text, self._said = text, read_speech(text, lexicon)
+        self._lexicon = lexicon
         self._terms: set[range] = set()
         self._drugs: set[range] = set()
         before = [0, *accumulate(map(PAUSE.__ne__, self._said.tokens))]
@@ -42,13 +43,13 @@ class Reference:
         said = self._said
         if not said.words:
             return _unscored(Unscored("the visit's transcript has no words", undefined=True))
-        heard = said if text == self._text else read_speech(text)
+        heard = said if text == self._text else read_speech(text, self._lexicon)
         if not heard.words:
             return _unscored(Unscored("the transcript is empty"))
 
         # The hint makes the time grow with the errors, not with the square of the length.
         edits = Levenshtein.editops(said.words, heard.words, score_hint=len(said.words) // 8)
-        changes = edits.as_list()
+        changes = [(edit.tag, edit.src_pos, edit.dest_pos) for edit in edits]
         lost = {at for tag, at, _ in changes if tag != "insert"}
         added = {at for tag, _, at in changes if tag == "insert"}
         deleted = {at for tag, at, _ in changes if tag == "delete"}

@@ -49,10 +49,11 @@ class Lexicon:
         self._hints: dict[str, list[str]] = dict(tables["hints"])
         for entry in extra:
             self._add(entry)
-        self._longest: dict[str, int] = {}
-        for spelling in self._meanings:
-            first = spelling.partition(" ")[0]
-            self._longest[first] = max(self._longest.get(first, 0), spelling.count(" ") + 1)
+        self._longest = dict.fromkeys(self._meanings, 1)
+        for phrase in [spelling for spelling in self._meanings if " " in spelling]:
+            first, length = phrase.partition(" ")[0], phrase.count(" ") + 1
+            if length > self._longest.get(first, 0):
+                self._longest[first] = length
 
     def lookup(self, spelling: str) -> list[Term]:
         """What a normalised word or phrase names: nothing, one term, or a drug's ingredients."""

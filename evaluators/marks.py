@@ -41,7 +41,7 @@ def _is_mark(found: re.Match[str]) -> bool:
         return True
     inside, times = _CLOCK.subn(" ", found[found.lastgroup].lower())
     if found.lastgroup == "square":
-        return not (_DOSE.search(" ".join(normalise(inside))) and "-->" not in inside)
+        return "-->" in inside or not _DOSE.search(" ".join(normalise(inside)))
     # Round brackets also hold asides, so "(dry cough at night)" is speech and "(coughs)" is not.
     rest, sounds = _SOUND.subn(" ", inside)
     return bool(sounds or times) and not _MANNER.sub("", rest)

@@ -12,7 +12,7 @@ from itertools import chain
 from evaluators.numbers import DETACHED_POINT, digits, is_number, to_digits
 from evaluators.spelling import fold, respell
 
-VERSION = 1
+VERSION = 2
 """Raise this with any change to the output, here or in `numbers` and `spelling`."""
 
 PAUSE = "."
@@ -24,7 +24,7 @@ _PIECE = re.compile(
     | (?P<ordinal>[0-9]+(?:st|nd|rd|th)\b)
     | (?P<thousands>[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9])(?:\.[0-9]+)?)
     | (?P<number>[0-9]+(?:\.[0-9]+|,[0-9]{1,3}(?![0-9,/]))?|(?<![\w.])\.[0-9]+)
-    | (?P<word>(?:[^\W0-9_]|'(?=[a-z]))(?:[^\W_]|'(?=[a-z])|[\u0300-\u036f\u0900-\u0dff])*)
+    | (?P<word>(?:[^\W0-9_]|'(?=[a-z]))(?:[^\W_]|'(?=[a-z])|[\u0300-\u036f\u0900-\u0eff\u1000-\u109f\u1780-\u17d3])*)
     | (?P<sign>[%°&/])
     | [.,;:!?()|•—]
     """,
@@ -75,7 +75,12 @@ def tokens(text: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def _pieces(chunk: str) -> tuple[str, ...]:
-    if not chunk.isascii():
+    if chunk.isascii():
+        if chunk.isalpha():
+            return tuple(_word(chunk.lower()))
+        if chunk[-1] in ".,?" and len(chunk) > 2 and chunk[:-1].isalpha():
+            return *_pieces(chunk[:-1]), PAUSE
+    else:
         chunk = _VULGAR.sub(" ", chunk).replace("’", "'").replace("º", "°")
     chunk = _DOTTED.sub(
         lambda found: found[0].replace(".", "") + " ", fold(chunk).replace("⁄", "/")

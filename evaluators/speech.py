@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
+from evaluators.lexicon import Lexicon
 from evaluators.marks import strip_marks
 from evaluators.normalise import PAUSE, tokens
 from visits.turns import Role, parse_turns, role_of
@@ -22,12 +23,12 @@ class Speech:
     """The words with the pauses between them, across which no medical term runs."""
 
 
-def read_speech(text: str) -> Speech:
+def read_speech(text: str, lexicon: Lexicon) -> Speech:
     speech = Speech([], [], [])
     for speaker, turns in groupby(parse_turns(text), lambda turn: turn.speaker):
         # Subtitles and wrapped text break lines anywhere, even inside "twenty five".
         said = strip_marks(" ".join(turn.text for turn in turns).replace("\n", " "))
-        found = tokens(said)
+        found = _closed_up(tokens(said), lexicon)
         if not said.isascii():
             found = _by_character(found)
         words = [token for token in found if token != PAUSE]
@@ -35,6 +36,16 @@ def read_speech(text: str) -> Speech:
         speech.roles.extend([role_of(speaker)] * len(words))
         speech.tokens.extend([*found, PAUSE])
     return speech
+
+
+def _closed_up(words: list[str], lexicon: Lexicon) -> list[str]:
+    """One spelling for a term that is rightly written either way: "hay fever", "hayfever"."""
+    spans = {(start, end) for _, start, end in lexicon.find(words) if end - start > 1}
+    for start, end in sorted(spans, reverse=True):
+        closed = "".join(words[start:end])
+        if lexicon.lookup(closed) == lexicon.lookup(" ".join(words[start:end])):
+            words[start:end] = [closed]
+    return words
 
 
 def _by_character(words: list[str]) -> list[str]:

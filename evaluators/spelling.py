@@ -64,7 +64,8 @@ _BRITISH = [
         (r"(cancel|counsel|label|travel)l(ed|ing|ors?)$", r"\1\2"),
     ]
 ]
-_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+# Hebrew and Arabic are written with or without their vowel marks.
+_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+|[\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]+")
 
 
 def fold(text: str) -> str:

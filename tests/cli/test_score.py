@@ -64,3 +64,63 @@ def test_tables_with_no_id_in_common_are_wrong_input(score, tmp_path):
     result = score(notes="other.csv")
     assert result.returncode == 2
     assert "other.csv: none of its ids" in result.stderr
+
+
+def test_notes_are_not_scored_on_speech(score):
+    assert "wer" not in json.loads(score("--json").stdout)["metrics"]
+
+
+@pytest.fixture
+def asr(tmp_path):
+    (tmp_path / "visits.csv").write_text(
+        "id,transcript\na,Take amoxicillin every day\nb,My knee hurts\nc,I feel dizzy\n"
+    )
+    files = {
+        "poor/a.txt": "Take amoxicilin every day",
+        "poor/b.txt": "My knee hurts",
+        "poor/c.txt": "[Silence]",
+        "poor/log.txt": "Done",
+        "good/a.txt": "Take amoxicillin every day",
+        "good/b.txt": "My knee hurts",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "cli", "score", "asr", "visits.csv", *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    return run
+
+
+def test_asr_json_pools_errors_and_names_what_was_left_out(asr):
+    result = asr("poor", "--json")
+    document = json.loads(result.stdout)
+    assert (document["count"], document["scored"]["wer"]) == (3, 2)
+    assert document["metrics"]["wer"] == pytest.approx(100 / 7)
+    assert [visit["metrics"].get("wer") for visit in document["visits"]] == [25, 0, None]
+    assert "poor: files that match no visit, left out: log.txt" in result.stderr
+    assert "poor: the transcript is empty, left out: c" in result.stderr
+
+
+def test_asr_ranks_systems_and_lists_their_misses(asr):
+    result = asr("poor", "good")
+    assert [line.split()[:3] for line in result.stdout.splitlines()[2:4]] == [
+        ["wer", "good", "0.00"],
+        ["wer", "poor", "14.29"],
+    ]
+    assert "poor missed these drugs: amoxicillin (1)" in result.stdout
+    assert "good: visits with no file, left out: c" in result.stderr
+    assert "the visits they share: 2" in result.stderr
+
+
+def test_asr_scores_the_corrected_transcripts(asr):
+    document = json.loads(asr("poor", "--json", "--correction", "lexicon").stdout)
+    assert document["metrics"]["drug_miss"] == 0
+
+
+def test_an_unknown_correction_is_wrong_input(asr):
+    result = asr("poor", "--correction", "lexikon")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "lexicon" in result.stderr
