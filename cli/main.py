@@ -5,7 +5,21 @@ import sys
 
 import typer
 
-from cli import apply, audit, ceiling, check, export, init, run, score, serve, show, status, trials
+from cli import (
+    apply,
+    audit,
+    ceiling,
+    check,
+    export,
+    fetch,
+    init,
+    run,
+    score,
+    serve,
+    show,
+    status,
+    trials,
+)
 from cli.output import tell
 from visits.errors import InputError, RunError
 
@@ -29,6 +43,7 @@ for command in (
     serve.serve,
     export.export,
     apply.apply,
+    fetch.fetch,
 ):
     app.command()(command)
 app.add_typer(score.app, name="score")
