@@ -1,0 +1,1 @@
+"""The claim verifier: what a note says, set against what was spoken."""
