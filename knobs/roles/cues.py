@@ -30,7 +30,7 @@ _WRITTEN_OUT = {
 _SHORTENED = re.compile(r"\b(?:gonna|let ?'s|cannot)\b")
 _IN_FULL = {"g": "going to", "l": "let us", "c": "can not"}
 _FILLERS = frozenset({"um", "uh", "er", "erm", "ah"})
-_THIRD_PERSON = frozenset({"he", "she", "his", "her", "him"})
+_PERSON = {"he": 1, "she": 1, "his": 1, "her": 1, "him": 1, "i": -1, "my": -1, "me": -1}
 
 
 class Phrases:
@@ -80,8 +80,8 @@ class Cues:
     """It opens as an answer does: "yes", "well"."""
     acknowledges: bool
     """It opens as a listener does who takes the floor back: "okay", "so"."""
-    third_person: int
-    """How often it speaks of "he" or "she", as a relative does."""
+    of_others: int
+    """How much more often it says "he" or "she" than "I", as a relative does."""
 
 
 def tokens_of(text: str) -> list[str]:
@@ -94,10 +94,12 @@ def cues_of(text: str, punctuated: bool) -> Cues:
     tokens = [token for token in spoken if token not in _FILLERS]
     found = list(_CUES.find(tokens))
     marks = sum(map(text.count, "?？"))
+    # Patients ask too, but seldom about "you".
+    mark = _GRADES["faint" if {"you", "your"}.isdisjoint(tokens) else "plain"]
     return Cues(
-        lean=sum(_CUES.weights[phrase] for phrase in found) + marks * _GRADES["plain"],
+        lean=sum(_CUES.weights[phrase] for phrase in found) + marks * mark,
         asks=bool(marks) if punctuated else any(p in ASKING.weights or "any" in p for p in found),
         answers=bool(ANSWER.at(spoken)),
         acknowledges=bool(RECEIPT.at(tokens)),
-        third_person=sum(token in _THIRD_PERSON for token in tokens),
+        of_others=sum(_PERSON.get(token, 0) for token in tokens),
     )

@@ -16,8 +16,9 @@ _PAIR = (Role.DOCTOR, Role.PATIENT)
 _MOST_FROM_A_TURN = 3.0
 """So that one long turn, which may hold both voices, cannot flip its neighbours."""
 _DRIFT = 0.2
-_SWAP_ALL = 2.5
-_FLIP = 3.0
+_SWAP_ALL = 3.0
+_FLIP = 3.5
+_SPEAKS_FOR_ANOTHER = 5
 _SECOND_DOCTOR = 15.0
 _CERTAIN = 1e6
 
@@ -52,9 +53,10 @@ def _cast(said: Mapping[str, Sequence[Cues]]) -> dict[str, Role]:
     )
     if unknown and Role.DOCTOR not in cast.values():
         cast[unknown.pop()] = Role.DOCTOR
-    if unknown and Role.PATIENT not in cast.values():
-        of_others = {label: sum(cue.third_person for cue in said[label]) for label in unknown}
-        cast[min(unknown, key=lambda label: lean[label] + of_others[label])] = Role.PATIENT
+    of_others = {label: sum(cue.of_others for cue in said[label]) for label in unknown}
+    patients = [label for label in unknown if of_others[label] < _SPEAKS_FOR_ANOTHER]
+    if patients and Role.PATIENT not in cast.values():
+        cast[min(patients, key=lambda label: lean[label] + of_others[label])] = Role.PATIENT
     for label in set(unknown) - cast.keys():
         cast[label] = _extra_speaker(said[label])
     return cast
