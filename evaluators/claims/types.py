@@ -70,6 +70,8 @@ class Finding:
     """It is given to the wrong person."""
     reason: str = ""
     """In a few words. It may quote the visit, so it is patient text."""
+    certain: bool = False
+    """The fault is plain enough to overrule a model that finds none."""
 
 
 class Verifier(Protocol):

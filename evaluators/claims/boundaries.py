@@ -1,0 +1,52 @@
+"""Where sentences end, in a note or in speech."""
+
+import re
+from collections.abc import Iterator
+
+from evaluators.citations import _CITATION as CITATION
+
+_CITED = rf"(?: ?{CITATION.pattern},?){{0,99}}"
+_STOP = re.compile(
+    rf"[.!?…؟۔।][\"'”’)*_]{{0,4}}{_CITED}(?=\s|$)|[。！？][」』”）]?{_CITED}", CITATION.flags
+)
+_LAST_WORD = re.compile(r"[\w.]*$")
+_NEXT = re.compile(r"\s*(\S?)")
+_TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof", "st", "vs", "e.g", "i.e", "approx", "cf"})
+_SHORTENED = frozenset(
+    {"mg", "mcg", "ml", "tab", "tabs", "cap", "caps", "hr", "hrs", "min", "wk", "wks", "mo", "yr"}
+    | {"yrs", "lb", "lbs", "oz", "ft", "pt", "etc", "temp", "resp", "wt", "ht", "vit", "jr", "sr"}
+    | {"jan", "feb", "aug", "sep", "sept", "oct", "nov", "dec"}
+)
+_LOOK_BACK = 12
+
+
+def sentence_spans(line: str) -> Iterator[tuple[int, int]]:
+    """Each sentence's start and end. A citation after a full stop stays with its sentence."""
+    start = 0
+    for found in _STOP.finditer(line):
+        if found[0] != "." or _ends(line, found.start()):
+            yield from trimmed(line, start, found.end())
+            start = found.end()
+    yield from trimmed(line, start, len(line))
+
+
+def trimmed(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The span without the space around it, if it holds a letter or a digit."""
+    text = line[start:end]
+    if any(map(str.isalnum, text)):
+        yield end - len(text.lstrip()), start + len(text.rstrip())
+
+
+def _ends(line: str, dot: int) -> bool:
+    before = line[max(dot - _LOOK_BACK, 0) : dot]
+    last, following = _LAST_WORD.search(before), _NEXT.match(line, dot + 1)
+    assert last and following
+    word, after = last[0], following[1]
+    if not word:  # "98 . 6", as some recognisers write it
+        return not (before[-2:-1].isdigit() and after.isdigit())
+    if word.lower() in _TITLES and not (word.isupper() and after.isupper()):  # MS. is an illness
+        return False
+    initials = word.replace(".", "").isalpha() and (len(word) == 1 or word[-2] == ".")
+    if initials or word.lower() in _SHORTENED:
+        return after.isupper()
+    return True

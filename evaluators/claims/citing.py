@@ -1,0 +1,49 @@
+"""Whether a note's citations lead a reader to what was said."""
+
+from collections.abc import Sequence
+
+from evaluators.claims.retrieval import keys_of
+from evaluators.claims.types import Finding, Sentence
+from evaluators.lexicon import Lexicon
+from evaluators.normalise import tokens
+from visits.errors import Unscored
+
+MAX_USEFUL = 5
+"""Citations of one claim. Any more are no help to a reader, so they never count as support."""
+_ENOUGH = 1 / 3
+
+
+def cited(findings: Sequence[Finding], sentences: Sequence[Sentence]) -> float | Unscored:
+    """The percentage of claims that cite a sentence that exists, and no more than a few."""
+    if not findings:
+        return Unscored("the note makes no claim", undefined=True)
+    citing = sum(
+        len(finding.claim.cites) <= MAX_USEFUL
+        and any(1 <= number <= len(sentences) for number in finding.claim.cites)
+        for finding in findings
+    )
+    return 100 * citing / len(findings)
+
+
+def citation_support(
+    findings: Sequence[Finding], sentences: Sequence[Sentence], lexicon: Lexicon
+) -> float | Unscored:
+    """The percentage of citations whose sentence, give or take one, supports the claim."""
+    total = sum(len(finding.claim.cites) for finding in findings)
+    if not total:
+        return Unscored("the note cites nothing", undefined=True)
+    keys = {sentence.number: keys_of(tokens(sentence.text), lexicon) for sentence in sentences}
+    spoken = set[str]().union(*keys.values())
+    good = 0
+    for finding in findings:
+        if not finding.support.holds:
+            continue
+        wanted = keys_of(tokens(finding.claim.text), lexicon) & spoken
+        supporting = 0
+        for number in filter(keys.__contains__, finding.claim.cites):
+            near = [other for other in (number - 1, number, number + 1) if other in keys]
+            shared = {key for other in near for key in wanted & keys[other]}
+            enough = len(shared) >= max(1, min(3, _ENOUGH * len(wanted)))
+            supporting += enough or number in finding.evidence
+        good += min(supporting, MAX_USEFUL)
+    return 100 * good / total
