@@ -10,8 +10,8 @@ from engines.calls import Sampling
 from evaluators.normalise import normalise
 from knobs.correcting.edits import WORD, Corrected, Edit, speech_of
 from knobs.correcting.guard import guarded
-from knobs.correcting.sound import likeness, sound_of
-from knobs.correcting.vocabulary import Vocabulary
+from knobs.correcting.sound import likeness, needs_every_word, sound_of
+from knobs.correcting.vocabulary import A_WORD, Vocabulary
 from knobs.desk import TEMPLATES, Desk
 from visits.errors import Unscored
 from visits.types import Transcript
@@ -23,8 +23,10 @@ _SAMPLING = Sampling(max_tokens=1024)
 _MAX_WORDS = 5
 _COPIED = 0.5
 """The share of a chunk's words that a reply must keep to be read as a copy of it."""
-_ALIKE = 0.55
-_PLAIN_WORDS = re.compile(r"[\w'’]+(?:[ -][\w'’]+)*")
+# The likeness that an edit needs. It is lower than the lexicon's, as a model reads the context.
+_ODD_WORDS, _REAL_WORDS = 0.6, 0.75
+_CLOSER = 0.08
+_PLAIN = re.compile(r"[\w'’]+(?:[ -][\w'’]+)*")
 
 
 async def correct(
@@ -40,8 +42,8 @@ async def correct(
     for (start, end), reply in zip(chunks, replies, strict=True):
         if isinstance(reply, Unscored):
             return reply
-        for edit in _differences(list(WORD.finditer(text, start, end)), reply):
-            if edit and _mends_a_term(text[edit.start : edit.end], edit.text, vocabulary):
+        for edit in _differences(list(WORD.finditer(text, start, end)), reply, vocabulary):
+            if edit:
                 edits.append(edit)
             else:
                 discarded += 1
@@ -60,8 +62,10 @@ def _chunks(text: str) -> Iterator[tuple[int, int]]:
     yield start, len(text)
 
 
-def _differences(heard: list[re.Match[str]], reply: str) -> Iterator[Edit | None]:
-    """Each run of changed words. None stands for a change that is no replacement."""
+def _differences(
+    heard: list[re.Match[str]], reply: str, vocabulary: Vocabulary
+) -> Iterator[Edit | None]:
+    """An edit for each change that mends a term, and None for any other change."""
     written = list(WORD.finditer(reply))
     old, new = ([word[0].lower() for word in words] for words in (heard, written))
     same = Levenshtein.opcodes(old, new).as_matching_blocks()
@@ -70,21 +74,37 @@ def _differences(heard: list[re.Match[str]], reply: str) -> Iterator[Edit | None
         return
     a = b = 0
     for block in same:
-        if a < block.a and b < block.b:
-            words = reply[written[b].start() : written[block.b - 1].end()]
-            yield Edit(heard[a].start(), heard[block.a - 1].end(), words)
-        elif a < block.a or (b < block.b and 0 < a < len(old)):  # a preamble or sign-off is no edit
+        was, now = heard[a : block.a], written[b : block.b]
+        if was and now:
+            edit = _mending(was, now, vocabulary)
+            if edit is None and len(was) == len(now):  # a drug and its dose are two changes
+                yield from (_mending([x], [y], vocabulary) for x, y in zip(was, now, strict=True))
+            else:
+                yield edit
+        elif was or (now and 0 < a < len(old)):  # a preamble or a sign-off is no change
             yield None
         a, b = block.a + block.size, block.b + block.size
 
 
-def _mends_a_term(heard: str, written: str, vocabulary: Vocabulary) -> bool:
-    """Whether a few words give way to medical ones that could have been misheard as them."""
-    for words in heard, written:
-        if not _PLAIN_WORDS.fullmatch(words) or len(words.split()) > _MAX_WORDS:
-            return False
-    old, new = normalise(heard), normalise(written)
-    return (
-        bool(vocabulary.terms(new) - vocabulary.terms(old))
-        and likeness(sound_of(heard), sound_of(written)) >= _ALIKE
-    )
+def _mending(
+    was: list[re.Match[str]], now: list[re.Match[str]], vocabulary: Vocabulary
+) -> Edit | None:
+    """The edit, if a few words give way to terms that could have been misheard as them."""
+    heard, written = (run[0].string[run[0].start() : run[-1].end()] for run in (was, now))
+    if max(len(was), len(now)) > _MAX_WORDS or not all(map(_PLAIN.fullmatch, (heard, written))):
+        return None
+    old, new, sound = normalise(heard), normalise(written), sound_of(written)
+    if not vocabulary.is_all_terms(new) or vocabulary.terms(new) <= vocabulary.terms(old):
+        return None
+    ordinary = all(vocabulary.zipf(word) >= A_WORD for word in old)
+    alike = likeness(sound_of(heard), sound)
+    if alike < (_REAL_WORDS if ordinary else _ODD_WORDS):
+        return None
+    # One misspelt drug must no more become another than one that is spelt right.
+    if any(
+        vocabulary.meaning(target.spelling) != vocabulary.meaning(written)
+        for target in vocabulary.targets
+        if target.drug and likeness(sound_of(heard), target.sound) > alike + _CLOSER
+    ):
+        return None
+    return Edit(was[0].start(), was[-1].end(), written) if needs_every_word(heard, sound) else None

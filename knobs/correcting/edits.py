@@ -69,6 +69,10 @@ def _lines(text: str, turns: Sequence[Turn]) -> Iterator[tuple[int, int, int, in
     """For each line of speech: its turn, its offset in that turn, and its span in the text."""
     done = 0
     for index, turn in enumerate(turns):
+        if turn.speaker and not turn.text.strip():
+            at = text.find(f"{turn.speaker}:", done)
+            if at >= 0 and not text[done:at].strip():
+                done = at + len(turn.speaker) + 1
         for line in re.finditer(r"\S(?:.*\S)?", turn.text):
             start = text.find(line[0], done)
             if turn.speaker and not line.start() and start >= 0:

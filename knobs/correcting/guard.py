@@ -7,6 +7,7 @@ from itertools import product
 from evaluators.normalise import normalise
 from evaluators.term_list import Kind
 from knobs.correcting.edits import HIDDEN, Corrected, Edit, apply
+from knobs.correcting.sound import likeness, sound_of
 from knobs.correcting.vocabulary import Vocabulary
 from visits.types import Transcript
 
@@ -20,7 +21,7 @@ _AMOUNTS = frozenset(
     "third fourth fifth hourly daily nightly weekly monthly prn bd bid tds tid qds qid".split()
 )
 _NEGATING = ("a", "an", "non", "un", "in", "im", "ir", "dis", "anti")
-_OPPOSITES = [("hyper", "hypo"), ("tachy", "brady")]
+_DIRECTIONS = ("hyper", "hypo", "tachy", "brady")
 _REACH = 30
 """Characters on each side that are read with an edit, since a number may span several words."""
 
@@ -44,10 +45,15 @@ def _is_safe(edit: Edit, speech: str, vocabulary: Vocabulary) -> bool:
     return (
         _fixed(old) == _fixed(new)
         and _fixed(was) == _fixed(now)
+        and not _drops_a_joined_word(heard, edit.text)
         and not _reverses(old, new, vocabulary)
-        and vocabulary.drugs(old) <= vocabulary.drugs(new)
-        and vocabulary.drugs(was) <= vocabulary.drugs(now)
-        and ("".join(old) == "".join(new) or _keeps_conditions(old, new, vocabulary))
+        and (
+            (len(new) < len(old) and "".join(old) == "".join(new))
+            or (
+                _keeps_names(old, new, vocabulary)
+                and vocabulary.drugs(was) <= vocabulary.drugs(now)
+            )
+        )
     )
 
 
@@ -57,20 +63,27 @@ def _fixed(words: list[str]) -> list[str]:
 
 
 def _reverses(old: list[str], new: list[str], vocabulary: Vocabulary) -> bool:
-    """Whether a prefix turns a word into its opposite, as in "afebrile" and "hypotension"."""
+    """Whether a prefix may turn a word into its opposite, as in "afebrile" and "hypotension"."""
     for one, other in product(old, new):
         short, long = sorted((one, other), key=len)
         negated = long.endswith(short) and long.removesuffix(short) in _NEGATING
         if negated and (vocabulary.zipf(short) or vocabulary.meaning(short)):
             return True
     was, now = "".join(old), "".join(new)
+    return any(prefix in now and prefix not in was for prefix in _DIRECTIONS)
+
+
+def _drops_a_joined_word(heard: str, written: str) -> bool:
+    """Whether a number or negation that was run into a name is lost, as in "nofever"."""
+    letters, name = sound_of(heard).letters, sound_of(written)
+    whole = likeness(sound_of(letters), name)
+    halves = [(letters[:at], letters[at:]) for at in range(2, len(letters) - 1)]
     return any(
-        (one in was, other in was) == (other in now, one in now) != (one in now, other in now)
-        for one, other in _OPPOSITES
+        _fixed(normalise(word)) and likeness(sound_of(rest), name) > whole
+        for pair in halves
+        for word, rest in (pair, pair[::-1])
     )
 
 
-def _keeps_conditions(old: list[str], new: list[str], vocabulary: Vocabulary) -> bool:
-    return all(
-        term.kind is not Kind.CONDITION for term in vocabulary.terms(old) - vocabulary.terms(new)
-    )
+def _keeps_names(old: list[str], new: list[str], vocabulary: Vocabulary) -> bool:
+    return all(term.kind is Kind.OTHER for term in vocabulary.terms(old) - vocabulary.terms(new))

@@ -28,7 +28,7 @@ _RULES = [
     ]
 ]
 _DOUBLED = re.compile(r"(.)\1+")
-_CONFUSED = str.maketrans("eioubdgjvmST", "aaaaptkkfnst")
+_CONFUSED = str.maketrans("eioubfvdgjmST", "aaaappptkknst")
 _UNSOUNDED = re.compile(r"(?<=a)r(?!a)|^h")
 _NOT_A_LETTER = re.compile(r"[^a-z]+")
 
@@ -54,6 +54,15 @@ def sound_of(phrase: str) -> Sound:
 def likeness(one: Sound, other: Sound) -> float:
     """From 0 to 1. A slip costs less the sooner the coarser views forgive it."""
     return sum(map(Levenshtein.normalized_similarity, one, other)) / len(one)
+
+
+def needs_every_word(heard: str, name: Sound) -> bool:
+    """Whether the first word and the last each bring a phrase closer to a name."""
+    words = heard.split()
+    whole, *trimmed = (
+        likeness(sound_of(" ".join(some)), name) for some in (words, words[1:], words[:-1])
+    )
+    return whole > max(trimmed)
 
 
 @lru_cache(maxsize=20_000)

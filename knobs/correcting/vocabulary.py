@@ -17,16 +17,20 @@ from evaluators.lexicon import Lexicon, Term, load_lexicon
 from evaluators.normalise import normalise
 from evaluators.term_list import Kind, read_entries
 from knobs.correcting.sound import Sound, sound_of
+from visits import turns
 from visits.keys import content_key
 
-VERSION = 2
-"""Raise this with any change to what this package derives or writes."""
+A_WORD = 2.5
+"""The Zipf frequency from which a word is taken to be what was said."""
+
+_DRUGS = (Kind.DRUG, Kind.CUSTOM)  # a term listed under no heading may well be a drug
 
 
 class Target(NamedTuple):
     """A name that a correction may write."""
 
     spelling: str
+    drug: bool
     familiar: bool
     """Whether it is said often enough to be the likely source of a poor match."""
     sound: Sound
@@ -39,9 +43,10 @@ class Vocabulary:
         empty: dict[str, Any] = {"everyday": [], "spellings": {}, "hints": {}}
         self._lexicons = [load_lexicon(), Lexicon("", empty, entries)]
         targets, self._rivals, self._everyday, self._zipf = _tables()
+        self._everyday_sounds = list(self._everyday)
         typed = as_typed(terms)
         own = [
-            Target(typed.get(name, name), True, sound_of(name))
+            Target(typed.get(name, name), entry.kind in _DRUGS, True, sound_of(name))
             for entry in entries
             for name in entry.names + entry.spellings
             if name.replace(" ", "").isalpha()
@@ -54,11 +59,17 @@ class Vocabulary:
 
     def rivals(self, sound: Sound) -> set[str]:
         """The words, other than targets, that are spelt or that sound much like this."""
+        neighbours = self._rivals.get(sound.letters[:1], "").split()
         spelt, said = (
             process.extract(view, words, scorer=Levenshtein.distance, score_cutoff=2, limit=20)
-            for view, words in [(sound.letters, self._rivals), (sound.rough, list(self._everyday))]
+            for view, words in [(sound.letters, neighbours), (sound.rough, self._everyday_sounds)]
         )
         return {word for word, *_ in spelt} | {self._everyday[rough] for rough, *_ in said}
+
+    def is_all_terms(self, words: Sequence[str]) -> bool:
+        """Whether each normalised word is part of a term."""
+        mentions = (found for lexicon in self._lexicons for found in lexicon.find(words))
+        return len({at for found in mentions for at in range(found.start, found.end)}) == len(words)
 
     def terms(self, words: Sequence[str]) -> set[Term]:
         """The terms that normalised words mention."""
@@ -70,8 +81,7 @@ class Vocabulary:
         return {term for lexicon in self._lexicons for term in lexicon.lookup(spelling)}
 
     def drugs(self, words: Sequence[str]) -> set[str]:
-        """A term that the user listed under no heading may well be a drug, so it counts as one."""
-        return {term.name for term in self.terms(words) if term.kind in (Kind.DRUG, Kind.CUSTOM)}
+        return {term.name for term in self.terms(words) if term.kind in _DRUGS}
 
 
 def as_typed(terms: str) -> dict[str, str]:
@@ -80,18 +90,23 @@ def as_typed(terms: str) -> dict[str, str]:
     return {" ".join(normalise(item)): item for item in reversed(items)}
 
 
+@cache
 def fingerprint() -> str:
-    return content_key(VERSION, load_lexicon().version)
+    """The word lists and the code that reads them: a version number could be forgotten."""
+    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(turns.__file__)]
+    return content_key([file.read_text("utf-8") for file in files], load_lexicon().version)
 
 
 @cache
-def _tables() -> tuple[list[Target], list[str], dict[str, str], dict[str, float]]:
+def _tables() -> tuple[list[Target], dict[str, str], dict[str, str], dict[str, float]]:
     tables = _stored()
-    targets = [Target(name, familiar, Sound(*rest)) for name, familiar, *rest in tables["targets"]]
+    targets = [
+        Target(name, drug, known, Sound(*rest)) for name, drug, known, *rest in tables["targets"]
+    ]
     zipf: dict[str, float] = {}
     for level, words in tables["english"].items():
         zipf |= dict.fromkeys(words.split(), int(level) / 2)
-    return targets, tables["rivals"].split(), tables["everyday"], zipf
+    return targets, tables["rivals"], tables["everyday"], zipf
 
 
 def _stored() -> Any:
