@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from engines.calls import Message, Sampling
 from visits.errors import Unscored
+from visits.types import Turn
 
 TOO_LONG = Unscored("the prompt is too long for the model's context")
 
@@ -18,6 +19,16 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
+class Clip:
+    """A request to transcribe."""
+
+    wav: bytes
+    timed: bool = False
+    language: str | None = None
+    hint: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Completion:
     """A reply as the model gave it."""
 
@@ -26,6 +37,8 @@ class Completion:
     seconds: float
     input_tokens: int | None
     output_tokens: int | None
+    segments: tuple[Turn, ...] | None = None
+    """A clip's text with its times, if the server gives them."""
 
 
 class Backend(Protocol):

@@ -1,7 +1,11 @@
 """A model call, and the cache protocol that the store fills."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypedDict
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+"""Characters that a database refuses."""
 
 
 class Message(TypedDict):

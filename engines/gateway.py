@@ -11,9 +11,10 @@ from typing import Any
 
 import httpx
 
-from engines.backend import Completion, Request
+from engines.backend import Clip, Completion, Request
 from engines.calls import Sampling
 from engines.wire import Gate
+from visits.types import Turn
 
 _litellm: Any = None
 
@@ -100,3 +101,29 @@ async def complete(request: Request, needless: dict[str, object], **route: Any) 
         input_tokens=getattr(usage, "prompt_tokens", None) or None,
         output_tokens=getattr(usage, "completion_tokens", None) or None,
     )
+
+
+async def transcribe(clip: Clip, **route: Any) -> Completion:
+    """One attempt, whose errors are as private as those of `complete`."""
+    litellm = await load()
+    began = time.perf_counter()
+    response = await litellm.atranscription(
+        file=("clip.wav", clip.wav, "audio/wav"),
+        response_format="verbose_json" if clip.timed else "json",
+        language=clip.language,
+        prompt=clip.hint,
+        temperature=0,
+        drop_params=True,
+        num_retries=0,
+        max_retries=0,
+        **route,
+    )
+    if not isinstance(response.text, str):
+        raise TypeError("a transcription has text")
+    segments = None
+    if (listed := getattr(response, "segments", None)) is not None:
+        segments = tuple(
+            Turn(None, one["text"].strip(), float(one["start"]), float(one["end"]))
+            for one in map(dict, listed)
+        )
+    return Completion(response.text, "stop", time.perf_counter() - began, None, None, segments)

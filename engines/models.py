@@ -1,26 +1,24 @@
 """The queue's models: each call is cached, shared with its twins in flight, and checked."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import astuple
 from typing import Any, Self
 
 from engines.backend import Backend, Completion, Request
-from engines.calls import Cache, Call, Message, Sampling
+from engines.calls import UNSTORABLE, Cache, Call, Message, Sampling
 from engines.embedded.backend import EmbeddedModel
-from engines.providers import EMBEDDED
+from engines.providers import EMBEDDED, WHISPER
 from engines.schema import ModelSection
 from engines.served import ServedModel
 from engines.shared_tasks import SharedTasks
+from engines.speech.transcriber import Recogniser, Transcriber
 from engines.wire import DEFAULT_CONCURRENCY, Endpoint
 from visits.errors import InputError, Unscored
 from visits.keys import content_key
 from visits.schema import nearest
 
 Check = Callable[[str], str | None]
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def without_thinking(text: str) -> str:
@@ -69,7 +67,7 @@ class Model:
         reply = await self._backend.complete(request)
         if isinstance(reply, Unscored):
             return reply
-        text = without_thinking(_UNSTORABLE.sub("", reply.text))
+        text = without_thinking(UNSTORABLE.sub("", reply.text))
         failure = _flaw(reply, text) or (check(text) if check else None) or None
         call = Call(
             key=key,
@@ -113,6 +111,7 @@ class Models:
         self._models: dict[str, Model] = {}
         self._endpoints: dict[str, Endpoint] = {}
         self._opening: SharedTasks[Model] = SharedTasks()
+        self._transcribers: dict[str, Transcriber] = {}
         self._exits = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -147,6 +146,31 @@ class Models:
                 )
         self._models[alias] = model
         return model
+
+    async def open_transcriber(self, name: str) -> Transcriber:
+        """`name` is an endpoint's alias, or `WHISPER` and then a hub name or folder."""
+        from engines.speech.embedded import EmbeddedRecogniser
+        from engines.speech.served import ServedRecogniser
+
+        if name in self._transcribers:
+            return self._transcribers[name]
+        recogniser: Recogniser
+        if section := self._sections.get(name):
+            endpoints = [self._endpoint(url) for url in section.urls]
+            recogniser = ServedRecogniser(name, section, endpoints, self._notify)
+        else:
+            recogniser = EmbeddedRecogniser(name.removeprefix(WHISPER), self._notify)
+        self._exits.push_async_callback(recogniser.close)
+        transcriber = Transcriber(
+            name, recogniser, await recogniser.open(), self._cache, self._notify
+        )
+        self._exits.push_async_callback(transcriber.close)
+        self._transcribers[name] = transcriber
+        return transcriber
+
+    def transcriber(self, name: str) -> Transcriber:
+        """One that has been opened."""
+        return self._transcribers[name]
 
     def _endpoint(self, url: str) -> Endpoint:
         if url not in self._endpoints:

@@ -3,6 +3,8 @@
 import re
 
 EMBEDDED = "embedded"
+WHISPER = "faster-whisper/"
+"""Before a hub name or folder, it names a recogniser in this process, which has no alias."""
 
 HOSTED = {
     "anthropic": "https://api.anthropic.com",
@@ -21,8 +23,8 @@ HOSTED = {
 """Always passed to LiteLLM, which would otherwise let an environment variable choose the host."""
 
 UNCONFINED = re.compile(
-    "(aiohttp_openai|bedrock|chatgpt|databricks|github_copilot|huggingface|sagemaker|sap|vertex_ai)"
-    "(_.*)?"
+    "(aiohttp_openai|bedrock|chatgpt|databricks|github_copilot|huggingface|nvidia_riva|sagemaker|sap"
+    "|vertex_ai)(_.*)?"
 )
 """Routes that find credentials, or open connections, by themselves."""
 

@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 
 from engines import gateway
-from engines.backend import Completion, Request
+from engines.backend import Clip, Completion, Request
 from engines.faults import Fault, Kind, fault_of
 from engines.providers import HOSTED, listing_request
 from engines.schema import ModelSection
@@ -92,13 +92,16 @@ class Replica:
             route["extra_body"] = {"chat_template_kwargs": {"enable_thinking": section.thinking}}
         return gateway.needless_parameters(litellm, provider, name), route
 
-    async def attempt(self, request: Request, exchange: Exchange) -> Completion:
+    async def attempt(self, request: Request | Clip, exchange: Exchange) -> Completion:
         """Send once, on a slot that the caller holds. Raises Fault."""
         needless, route = self._route = self._route or self._choose_route(await gateway.load())
         token = current_exchange.set(exchange)
         try:
             async with asyncio.timeout(self.section.timeout):
-                completion = await gateway.complete(request, needless, **route)
+                if isinstance(request, Clip):
+                    completion = await gateway.transcribe(request, **route)
+                else:
+                    completion = await gateway.complete(request, needless, **route)
         except Exception as error:
             if exchange.sent and exchange.response is not None:
                 fault = fault_of(exchange.response)

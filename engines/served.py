@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from engines.backend import TOO_LONG, Completion, Request
+from engines.backend import TOO_LONG, Clip, Completion, Request
 from engines.calls import Sampling
 from engines.faults import Fault, Kind
 from engines.replica import Card, Replica
@@ -38,8 +38,10 @@ class ServedModel:
         section: ModelSection,
         endpoints: Sequence[Endpoint],
         notify: Callable[[str], None],
+        probe: Request | Clip = PROBE,
     ) -> None:
         self._alias, self._section, self._notify = alias, section, notify
+        self._harmless = probe
         key = self._read_key()
         self._replicas = [Replica(section, endpoint, key) for endpoint in endpoints]
         self.slots = sum(endpoint.slots for endpoint in endpoints)
@@ -115,7 +117,13 @@ class ServedModel:
             limit = context - read if context and read and context - read < limit else limit // 2
         return TOO_LONG
 
-    async def _send(self, request: Request) -> Completion | Unscored | Fault:
+    async def transcribe(self, clip: Clip) -> Completion | Unscored:
+        reply = await self._send(clip)
+        if isinstance(reply, Fault):
+            return Unscored(f"the server takes no clip of this size ({reply})")
+        return reply
+
+    async def _send(self, request: Request | Clip) -> Completion | Unscored | Fault:
         """Retry until the request is answered, is to blame, or overflows the context."""
         faults = strikes = 0
         began = time.monotonic()
@@ -185,7 +193,7 @@ class ServedModel:
         """Try a request that holds no visit's text and that any working server answers."""
         try:
             async with replica.endpoint.slot() as exchange:
-                await replica.attempt(PROBE, exchange)
+                await replica.attempt(self._harmless, exchange)
         except Fault as fault:
             if fault.kind is Kind.FATAL or (fault.kind is Kind.REFUSED and not replica.answers):
                 raise self._stop(replica, f"refuses calls ({fault})") from None

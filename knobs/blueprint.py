@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from engines.calls import Cache
-from engines.models import Models
+from engines.models import Model, Models
+from engines.speech.transcriber import Transcriber
 from knobs.builtin import BuiltIn
 from knobs.harness.pool import Harness
 from knobs.kind import Context
 from knobs.output import Pipeline
 from knobs.schema import PipelineSection
+from knobs.transcribing.recognised import Listening
+from visits.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Started:
     pipeline: Pipeline
     models: Models
     weights: dict[str, str]
-    """The fingerprint of each model that a value calls, by alias."""
+    """The fingerprint of each model that a value calls, by its name in `Value.models`."""
 
 
 class Blueprint:
@@ -32,8 +35,23 @@ class Blueprint:
 
     @property
     def aliases(self) -> list[str]:
-        """The models that some value calls."""
-        return sorted({alias for _, value in self.space.all_values() for alias in value.models})
+        """The entries of `models` that some value calls."""
+        called = {name for _, value in self.space.all_values() for name in value.models}
+        return sorted(called & self.section.models.keys())
+
+    async def _open(self, models: Models) -> dict[str, Model | Transcriber]:
+        opened: dict[str, Model | Transcriber] = {}
+        for _, value in self.space.all_values():
+            for name in value.models:
+                if not isinstance(value.setting, Listening):
+                    opened[name] = await models.open(name)
+                    continue
+                opened[name] = transcriber = await models.open_transcriber(name)
+                try:
+                    transcriber.check(value.setting.settings)
+                except InputError as error:
+                    raise InputError(f"the `asr` value '{value.name}': {error}") from None
+        return opened
 
     def portable(self) -> dict[str, Any]:
         """What an export needs besides the values. Keys appear only as names of variables."""
@@ -53,11 +71,11 @@ class Blueprint:
         async with AsyncExitStack() as stack:
             models = Models(self.section.models, cache, self.context.notify)
             await stack.enter_async_context(models)
-            opened = [await models.open(alias) for alias in self.aliases]
+            opened = await self._open(models)
             pipeline: Pipeline
             if self.section.harness:
                 pipeline = Harness(self.section.harness, self._harness_key, self.context, cache)
                 stack.push_async_callback(pipeline.close)
             else:
-                pipeline = BuiltIn(models, max((model.slots for model in opened), default=1))
-            yield Started(pipeline, models, {model.alias: model.fingerprint for model in opened})
+                pipeline = BuiltIn(models, max((one.slots for one in opened.values()), default=1))
+            yield Started(pipeline, models, {name: one.fingerprint for name, one in opened.items()})

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from email import message_from_bytes
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -33,6 +34,7 @@ class ScriptedServer:
     Any model name is answered. `/v1/models` lists `models`, each with `root` (by default its own
     name) and `max_model_len`; all three, and `reply`, may be changed while the server runs. Set
     `listing` to a Reply to answer that route otherwise, and `down` to cut every connection.
+    A request to transcribe arrives as its form's fields, with the audio's bytes under `file`.
     """
 
     def __init__(
@@ -89,11 +91,26 @@ class ScriptedServer:
                 self.in_flight -= 1
 
 
+def _request(content_type, body):
+    if not content_type.startswith("multipart/"):
+        return json.loads(body)
+    parts = message_from_bytes(
+        f"Content-Type: {content_type}\r\n\r\n".encode() + body
+    ).get_payload()
+    form = {
+        part.get_param("name", header="content-disposition"): part.get_payload(decode=True)
+        for part in parts
+    }
+    return {name: value if name == "file" else value.decode() for name, value in form.items()}
+
+
 def _body(reply, request):
     if reply.raw is not None:
         return reply.raw.encode() if isinstance(reply.raw, str) else reply.raw
     if reply.status != 200:
         return json.dumps({"error": {"message": reply.text, "code": reply.status}}).encode()
+    if "file" in request:
+        return json.dumps({"text": reply.text}).encode()
     read = sum(len(str(message["content"]).split()) for message in request.get("messages", []))
     wrote = len((reply.text or "").split())
     message = {"role": "assistant", "content": reply.text}
@@ -134,7 +151,7 @@ class _Handler(BaseHTTPRequestHandler):
         if script.down or len(body) < length:
             self._send(Reply(drop=True), {})
         else:
-            request = json.loads(body)
+            request = _request(self.headers["Content-Type"], body)
             self._send(script._answer(request), request)
 
     def _send(self, reply, request):

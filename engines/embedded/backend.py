@@ -12,12 +12,13 @@ from typing import Any, ClassVar
 from engines import gateway
 from engines.backend import TOO_LONG, Completion, Request
 from engines.calls import Message, Sampling
+from engines.embedded.files import loading, prepare
 from engines.providers import EMBEDDED
 from engines.schema import ModelSection
 from visits.errors import InputError, RunError, Unscored
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -42,34 +43,21 @@ class EmbeddedModel:
     def __init__(self, alias: str, section: ModelSection, notify: Callable[[str], None]) -> None:
         self._alias, self._section, self._notify = alias, section, notify
         self._name = f"model-{id(self)}"
-        self.slots = section.concurrency or _cores()
+        self.slots = section.concurrency or cores()
         self._free = asyncio.Semaphore(self.slots)
         self._threads = ThreadPoolExecutor(self.slots)
 
     async def open(self) -> object:
-        loop = asyncio.get_running_loop()
-
-        def notify(line: str) -> None:
-            loop.call_soon_threadsafe(self._notify, line)
-
-        try:
-            weights = await loop.run_in_executor(self._threads, self._prepare, notify)
-        except (InputError, RunError):
-            raise
-        except OSError as error:
-            raise RunError(f"model {self._alias}: cannot prepare its files ({error})") from None
-        except Exception as error:  # the libraries that read weights raise bare Exceptions
-            cause = f"the model's files are damaged or incomplete ({type(error).__name__})"
-            raise InputError(cause, self._section.name) from None
+        weights = await loading(self._prepare, self._alias, self._section.name, self._notify)
         self.opened[self._name] = self
         return weights
 
     def _prepare(self, notify: Callable[[str], None]) -> str:
         from engines.embedded.chat import Chat
-        from engines.embedded.files import prepare
+        from engines.embedded.convert import LLAMA
         from engines.embedded.runtime import Runtime
 
-        self._folder, weights = prepare(self._section.name, notify)
+        self._folder, weights = prepare(self._section.name, LLAMA, notify)
         self._chat = Chat(self._folder, self._section.thinking)
         contexts = [size for size in (self._section.context, self._chat.context) if size]
         if not contexts:

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 from ctranslate2.specs import common_spec, transformer_spec
-from safetensors import deserialize
 from tokenizers import Tokenizer
 
+from engines.embedded.files import Family
+from engines.embedded.tensors import read_weights
 from visits.errors import InputError
 
-_DTYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
-
-def convert(source: Path, target: Path, name: str) -> int:
-    """Write the converted weights into `target`, and return the length of their context."""
+def convert(source: Path, target: Path, name: str) -> None:
+    """Write the weights into `target`, and their context into its tokenizer's settings."""
     config = json.loads((source / "config.json").read_bytes())
     rope = config.get("rope_parameters") or {}
     heads = config.get("num_attention_heads", 1)
@@ -49,7 +48,7 @@ def convert(source: Path, target: Path, name: str) -> int:
         rotary_base=rope.get("rope_theta") or config.get("rope_theta", 10_000),
         num_heads_kv=None if shared_heads == heads else shared_heads,
     )
-    _fill(spec.decoder, _read_weights(source))
+    _fill(spec.decoder, read_weights(source, "float32"))
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     tokens = [tokenizer.id_to_token(i) or f"<extra_id_{i}>" for i in range(config["vocab_size"])]
     spec.register_vocabulary(tokens)
@@ -60,20 +59,9 @@ def convert(source: Path, target: Path, name: str) -> int:
     spec.validate()
     spec.optimize(quantization="int8")
     spec.save(str(target))
-    return int(config["max_position_embeddings"])
-
-
-def _read_weights(source: Path) -> dict[str, Any]:
-    weights = {}
-    for file in source.glob("model*.safetensors"):
-        for name, tensor in deserialize(file.read_bytes()):  # type: ignore[no-untyped-call]
-            values = np.frombuffer(tensor["data"], _DTYPES[tensor["dtype"]])
-            if tensor["dtype"] == "BF16":  # NumPy lacks it; it is the top half of a float32
-                values = (values.astype(np.uint32) << 16).view(np.float32)
-            weights[name.removeprefix("model.").removesuffix(".weight")] = np.asarray(
-                values, np.float32
-            ).reshape(tensor["shape"])
-    return weights
+    settings = target / "tokenizer_config.json"
+    context = {"model_max_length": int(config["max_position_embeddings"])}
+    settings.write_text(json.dumps(json.loads(settings.read_bytes()) | context))
 
 
 def _fill(decoder: Any, weights: dict[str, Any]) -> None:
@@ -92,3 +80,16 @@ def _fill(decoder: Any, weights: dict[str, Any]) -> None:
         ffn.linear_0.weight = weights[at + "mlp.gate_proj"]
         ffn.linear_0_noact.weight = weights[at + "mlp.up_proj"]
         ffn.linear_1.weight = weights[at + "mlp.down_proj"]
+
+
+LLAMA = Family(
+    convert,
+    needed=("config.json", "tokenizer.json", "tokenizer_config.json"),
+    beside=(
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "generation_config.json",
+        "chat_template.jinja",
+    ),
+    folder_as="embedded/FOLDER",
+)

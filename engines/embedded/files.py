@@ -1,10 +1,12 @@
 """Finds an embedded model's files, downloading and converting them the first time."""
 
+import asyncio
 import hashlib
-import json
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -15,19 +17,49 @@ from visits.keys import content_key
 CONVERSION = 1
 """Raise this when a change to the conversion changes its output."""
 
-_BESIDE = (
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "generation_config.json",
-    "chat_template.jinja",
-)
-_PATTERNS = (*_BESIDE, "config.json", "model*.safetensors", "model.bin", "vocabulary.*")
+T = TypeVar("T")
+Notify = Callable[[str], None]
 
 
-def prepare(name: str, notify: Callable[[str], None]) -> tuple[Path, str]:
+@dataclass(frozen=True)
+class Family:
+    """What differs between the kinds of model that CTranslate2 runs."""
+
+    convert: Callable[[Path, Path, str], None]
+    """Takes the source, the target and the model's name."""
+    needed: tuple[str, ...]
+    beside: tuple[str, ...]
+    """The files that are kept beside the converted weights."""
+    folder_as: str
+    """How the queue file names a folder."""
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return (*self.beside, "config.json", "model*.safetensors", "model.bin", "vocabulary.*")
+
+
+async def loading(load: Callable[[Notify], T], alias: str, name: str, notify: Notify) -> T:
+    """Run `load` off the event loop, and put what goes wrong in the user's terms."""
+    loop = asyncio.get_running_loop()
+
+    def relay(line: str) -> None:
+        loop.call_soon_threadsafe(notify, line)
+
+    try:
+        return await asyncio.to_thread(load, relay)
+    except (InputError, RunError):
+        raise
+    except OSError as error:
+        raise RunError(f"model {alias}: cannot prepare its files ({error})") from None
+    except Exception as error:  # the libraries that read weights raise bare Exceptions
+        cause = f"the model's files are damaged or incomplete ({type(error).__name__})"
+        raise InputError(cause, name) from None
+
+
+def prepare(name: str, family: Family, notify: Notify) -> tuple[Path, str]:
     """The CTranslate2 folder for a hub name or an absolute folder, and what identifies it."""
     local = Path(name) if Path(name).is_absolute() else None
-    digest = _digest(local) if local else None
+    digest = _digest(local, family) if local else None
     if local and digest and (local / "model.bin").exists():
         return local, digest
     label = digest or name.replace("/", "--")
@@ -36,54 +68,50 @@ def prepare(name: str, notify: Callable[[str], None]) -> tuple[Path, str]:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
-                source = local or _download(name, notify)
+                source = local or _download(name, family, notify)
                 notify(f"converting {name}, once, into {folder}")
-                _build(source, folder, name, digest or _digest(source))
+                _build(source, folder, name, family, digest or _digest(source, family))
     return folder, (folder / "source").read_text()
 
 
-def _digest(folder: Path) -> str:
-    for needed in ("config.json", "tokenizer.json", "tokenizer_config.json"):
+def _digest(folder: Path, family: Family) -> str:
+    for needed in family.needed:
         if not (folder / needed).is_file():
             raise InputError(f"an embedded model needs its {needed}", folder)
     digests = {}
-    for path in (path for pattern in _PATTERNS for path in folder.glob(pattern)):
+    for path in (path for pattern in family.patterns for path in folder.glob(pattern)):
         with path.open("rb") as file:
             digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
     return content_key(digests)
 
 
-def _download(name: str, notify: Callable[[str], None]) -> Path:
+def _download(name: str, family: Family, notify: Notify) -> Path:
     from huggingface_hub import constants, snapshot_download
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     notify(f"downloading {name} from Hugging Face, once")
     try:
-        return Path(snapshot_download(name, allow_patterns=list(_PATTERNS), token=False))
+        return Path(snapshot_download(name, allow_patterns=list(family.patterns), token=False))
     except Exception as error:
         raise RunError(
             f"cannot download {name} ({type(error).__name__}). Check the name, the network and "
             f"the disk; or run `hf download {name} --local-dir FOLDER` where that works (signed "
-            "in, for a gated model), and write embedded/FOLDER"
+            f"in, for a gated model), and write {family.folder_as}"
         ) from None
 
 
-def _build(source: Path, folder: Path, name: str, digest: str) -> None:
+def _build(source: Path, folder: Path, name: str, family: Family, digest: str) -> None:
     """The folder appears whole or not at all."""
-    from engines.embedded.convert import convert
-
     draft = Path(f"{folder}.partial")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     try:
         converted = (source / "model.bin").exists()
-        for pattern in _PATTERNS if converted else _BESIDE:
+        for pattern in family.patterns if converted else family.beside:
             for path in source.glob(pattern):
                 shutil.copyfile(path, draft / path.name)
         if not converted:
-            settings = draft / "tokenizer_config.json"
-            context = {"model_max_length": convert(source, draft, name)}
-            settings.write_text(json.dumps(json.loads(settings.read_bytes()) | context))
+            family.convert(source, draft, name)
         (draft / "source").write_text(f"{digest}-{CONVERSION}")
         draft.rename(folder)
     finally:
