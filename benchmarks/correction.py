@@ -30,9 +30,9 @@ def measure(name: str, pairs: list[tuple[Transcript, Transcript]], show: bool) -
         started = time.process_time()
         corrected = corrector.correct(heard)
         seconds += time.process_time() - started
-        reference, said = Reference(truth.text, lexicon), vocabulary.terms(normalise(truth.text))
+        reference, said = Reference(truth, lexicon), vocabulary.terms(normalise(truth.text))
         for when, transcript in ("raw", heard), ("corrected", corrected.transcript):
-            for metric, rate in reference.align(transcript.text).rates.items():
+            for metric, rate in reference.align(transcript).rates.items():
                 if isinstance(rate, Rate):
                     total[when, metric] += rate.errors
                     total[when, metric, "of"] += rate.total
