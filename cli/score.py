@@ -102,6 +102,7 @@ def asr(
     for system in scored.systems:
         _left_out(f"{system.name}: files that match no visit", system.stray)
         _left_out(f"{system.name}: visits with no file", system.missing)
+        _left_out(f"{system.name}: files that cannot be read", list(system.unreadable.values()))
         _tell_unscored(system)
     if len(folders) > 1:
         tell(f"The systems are compared on the visits they share: {len(scored.systems[0].visits)}.")

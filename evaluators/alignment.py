@@ -12,6 +12,7 @@ from evaluators.rate import Rate, Rates
 from evaluators.speech import Speech, read_speech
 from evaluators.term_list import Kind
 from visits.errors import Unscored
+from visits.types import Transcript
 
 NAMES = ("wer", "medical_term_miss", "drug_miss", "wrong_speaker")
 
@@ -27,8 +28,8 @@ class Aligned:
 class Reference:
     """A human transcript, read once for any number of systems."""
 
-    def __init__(self, text: str, lexicon: Lexicon) -> None:
-        self._text, self._said = text, read_speech(text, lexicon)
+    def __init__(self, transcript: Transcript, lexicon: Lexicon) -> None:
+        self._truth, self._said = transcript, read_speech(transcript, lexicon)
         self._lexicon = lexicon
         self._terms: set[range] = set()
         self._drugs: set[range] = set()
@@ -39,11 +40,11 @@ class Reference:
             if term.kind is Kind.DRUG:
                 self._drugs.add(span)
 
-    def align(self, text: str) -> Aligned:
+    def align(self, transcript: Transcript) -> Aligned:
         said = self._said
         if not said.words:
             return _unscored(Unscored("the visit's transcript has no words", undefined=True))
-        heard = said if text == self._text else read_speech(text, self._lexicon)
+        heard = said if transcript == self._truth else read_speech(transcript, self._lexicon)
         if not heard.words:
             return _unscored(Unscored("the transcript is empty"))
 

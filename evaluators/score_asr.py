@@ -35,6 +35,7 @@ class System:
     name: str
     stray: list[str]
     missing: list[str]
+    unreadable: dict[str, str]
     visits: dict[str, Aligned] = field(default_factory=dict)
     standings: dict[str, Standing] = field(default_factory=dict)
     """Lacks a metric that could not be pooled."""
@@ -68,6 +69,7 @@ class System:
             "visits": [_visit_document(id, visit) for id, visit in self.visits.items()],
             "stray_files": self.stray,
             "missing_visits": self.missing,
+            "unreadable_visits": self.unreadable,
         }
 
 
@@ -108,9 +110,12 @@ def score_asr(
     for name, folder in zip(_names(folders), folders, strict=True):
         recorded = read_folder(folder, (visit.id for visit in visits))
         if truths.keys().isdisjoint(recorded.transcripts):
+            if recorded.unreadable:
+                raise InputError(next(iter(recorded.unreadable.values())))
             cause = f"no file is named for a visit in {reference}, such as {next(iter(truths))}.txt"
             raise InputError(cause, folder)
-        systems.append(System(name, recorded.stray, [v for v in recorded.missing if v in truths]))
+        missing = [id for id in recorded.missing if id in truths]
+        systems.append(System(name, recorded.stray, missing, recorded.unreadable))
         heard.append(recorded.transcripts)
     shared = [id for id in truths if all(id in transcripts for transcripts in heard)]
     if not shared:
@@ -118,10 +123,10 @@ def score_asr(
 
     lexicon = load_lexicon(terms)
     for id in shared:
-        said = Reference(truths[id].text, lexicon)
+        said = Reference(truths[id], lexicon)
         for system, transcripts in zip(systems, heard, strict=True):
             transcript = correct(transcripts[id]) if correct else transcripts[id]
-            system.visits[id] = aligned = said.align(transcript.text)
+            system.visits[id] = aligned = said.align(transcript)
             aligned.rates["der"] = diarization_error(truths[id], transcript)
     patients = {visit.id: visit.patient or visit.id for visit in visits}
     for name in NAMES:

@@ -1,13 +1,16 @@
 """A transcript as the words that were spoken, each with its speaker's role."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 
 from evaluators.lexicon import Lexicon
 from evaluators.marks import strip_marks
 from evaluators.normalise import PAUSE, tokens
 from visits.turns import Role, parse_turns, role_of
+from visits.types import Transcript, Turn
 
 # Thai, Lao, Burmese, Khmer, kana and Chinese characters: scripts that put no space between words.
 _UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
@@ -23,9 +26,9 @@ class Speech:
     """The words with the pauses between them, across which no medical term runs."""
 
 
-def read_speech(text: str, lexicon: Lexicon) -> Speech:
-    speech = Speech([], [], [])
-    for speaker, turns in groupby(parse_turns(text), lambda turn: turn.speaker):
+def read_speech(transcript: Transcript, lexicon: Lexicon) -> Speech:
+    speech, role = Speech([], [], []), cache(role_of)
+    for speaker, turns in groupby(_turns(transcript), lambda turn: turn.speaker):
         # Subtitles and wrapped text break lines anywhere, even inside "twenty five".
         said = strip_marks(" ".join(turn.text for turn in turns).replace("\n", " "))
         found = _closed_up(tokens(said), lexicon)
@@ -33,9 +36,16 @@ def read_speech(text: str, lexicon: Lexicon) -> Speech:
             found = _by_character(found)
         words = [token for token in found if token != PAUSE]
         speech.words.extend(words)
-        speech.roles.extend([role_of(speaker)] * len(words))
+        speech.roles.extend([role(speaker)] * len(words))
         speech.tokens.extend([*found, PAUSE])
     return speech
+
+
+def _turns(transcript: Transcript) -> Sequence[Turn]:
+    """The text is what gets scored. If it was written from turns, its labels need no guessing."""
+    if Transcript.from_turns(transcript.timed).text == transcript.text:
+        return transcript.timed
+    return parse_turns(transcript.text)
 
 
 def _closed_up(words: list[str], lexicon: Lexicon) -> list[str]:

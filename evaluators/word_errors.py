@@ -28,15 +28,15 @@ class WordErrors(Family):
         super().__init__(settings)
         lexicon = load_lexicon(settings.terms)
         self.fingerprint = lexicon.version
-        self._reference = lru_cache(256)(lambda text: Reference(text, lexicon))
+        self._reference = lru_cache(256)(lambda said: Reference(said, lexicon))
         # A search over notes hears the truth itself, under every config.
         self._against_itself = lru_cache(MAX_VISITS)(
-            lambda text: percents(Reference(text, lexicon).align(text).rates)
+            lambda said: percents(Reference(said, lexicon).align(said).rates)
         )
 
     async def score(self, sample: Sample, names: Collection[str]) -> Scores:
-        assert sample.visit.transcript and sample.transcript
-        said, heard = sample.visit.transcript.text, sample.transcript.text
+        said, heard = sample.visit.transcript, sample.transcript
+        assert said and heard
         if heard == said:
             return self._against_itself(said)
         return percents(self._reference(said).align(heard).rates)

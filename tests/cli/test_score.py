@@ -87,8 +87,8 @@ def asr(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
 
-    def run(*arguments):
-        command = [sys.executable, "-m", "cli", "score", "asr", "visits.csv", *arguments]
+    def run(*arguments, reference="visits.csv"):
+        command = [sys.executable, "-m", "cli", "score", "asr", reference, *arguments]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
 
     return run
@@ -102,6 +102,38 @@ def test_asr_json_pools_errors_and_names_what_was_left_out(asr):
     assert [visit["metrics"].get("wer") for visit in document["visits"]] == [25, 0, None]
     assert "poor: files that match no visit, left out: log.txt" in result.stderr
     assert "poor: the transcript is empty, left out: c" in result.stderr
+
+
+def test_a_damaged_file_is_named_and_the_rest_are_scored(asr, tmp_path):
+    (tmp_path / "good" / "c.json").write_text('{"segments": [')
+    result = asr("good", "--json")
+    document = json.loads(result.stdout)
+    assert (document["count"], list(document["unreadable_visits"])) == (2, ["c"])
+    assert "c.json" in result.stderr
+
+    (tmp_path / "bad").mkdir()
+    (tmp_path / "good" / "c.json").rename(tmp_path / "bad" / "c.json")
+    result = asr("bad")
+    assert result.returncode == 2
+    assert "c.json" in result.stderr
+
+
+def test_asr_scores_speakers_from_an_rttm_file(asr, tmp_path):
+    truth = [
+        {"speaker": "Doctor", "text": "Any pain?", "start": 0, "end": 10.5},
+        {"speaker": "Patient", "text": "My knee", "start": 10.5, "end": 21},
+    ]
+    files = {
+        "truth/a.json": json.dumps({"segments": truth}),
+        "timed/a.srt": "1\n00:00:00,000 --> 00:00:21,000\nAny pain? My knee\n",
+        "timed/a.rttm": "SPEAKER a 1 0 11.75 <NA> <NA> s1 <NA> <NA>\n"
+        "SPEAKER a 1 11.75 9.25 <NA> <NA> s0 <NA> <NA>\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    metrics = json.loads(asr("timed", "--json", reference="truth").stdout)["metrics"]
+    assert (metrics["wer"], metrics["der"], metrics["wrong_speaker"]) == (0, 5, 100)
 
 
 def test_asr_ranks_systems_and_lists_their_misses(asr):

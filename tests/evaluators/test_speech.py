@@ -2,10 +2,11 @@ import pytest
 
 from evaluators.lexicon import load_lexicon
 from evaluators.speech import read_speech
+from visits.types import Transcript, Turn
 
 
 def words(text):
-    return " ".join(read_speech(text, load_lexicon()).words)
+    return " ".join(read_speech(Transcript(text), load_lexicon()).words)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,12 @@ def test_labels_times_and_marks_are_not_words(text):
 )
 def test_speech_in_brackets_or_across_lines_is_kept(text, spoken):
     assert words(text) == spoken
+
+
+def test_timed_turns_give_the_labels_but_never_outrank_the_text():
+    timed = Transcript.from_turns([Turn("left mic", "a spring", 0, 1)])
+    assert read_speech(timed, load_lexicon()).words == ["a", "spring"]
+    assert read_speech(Transcript("aspirin", timed.timed), load_lexicon()).words == ["aspirin"]
 
 
 def test_a_term_is_the_same_open_or_closed():

@@ -28,7 +28,9 @@ sentences = st.lists(st.sampled_from(["no", "pain", "a", "left", "я"]), min_siz
 @given(sentences, sentences)
 def test_wer_equals_jiwers(said, heard):
     said, heard = " ".join(said), " ".join(heard)
-    rate = alignment.Reference(said, load_lexicon()).align(heard).rates["wer"]
+    rate = (
+        alignment.Reference(Transcript(said), load_lexicon()).align(Transcript(heard)).rates["wer"]
+    )
     assert rate.percent == pytest.approx(100 * jiwer.wer(said, heard))
 
 
