@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from evaluators.claims.retrieval import keys_of
+from evaluators.claims.retrieval import text_keys
 from evaluators.claims.types import Finding, Sentence
 from evaluators.lexicon import Lexicon
-from evaluators.normalise import tokens
 from visits.errors import Unscored
 
 MAX_USEFUL = 5
@@ -32,13 +31,13 @@ def citation_support(
     total = sum(len(finding.claim.cites) for finding in findings)
     if not total:
         return Unscored("the note cites nothing", undefined=True)
-    keys = {sentence.number: keys_of(tokens(sentence.text), lexicon) for sentence in sentences}
+    keys = {sentence.number: text_keys(sentence.text, lexicon) for sentence in sentences}
     spoken = set[str]().union(*keys.values())
     good = 0
     for finding in findings:
         if not finding.support.holds:
             continue
-        wanted = keys_of(tokens(finding.claim.text), lexicon) & spoken
+        wanted = text_keys(finding.claim.text, lexicon) & spoken
         supporting = 0
         for number in filter(keys.__contains__, finding.claim.cites):
             near = [other for other in (number - 1, number, number + 1) if other in keys]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from evaluators.claims.headings import HEADING_WORDS
+from evaluators.claims.headings import is_heading
 from evaluators.normalise import PAUSE
 
 _GRAMMAR = """
@@ -13,7 +13,7 @@ _GRAMMAR = """
     ever for from get gets getting go goes going gonna got had has have having he her here hers
     herself him himself his how however i if in into is it its just kind know let lets like little
     may me might more most much must my myself neither never no non none nor not now of off oh ok
-    okay on only onto or other otherwise our out over own per please quite rather really right said
+    okay on only onto or other otherwise our out over own per please quite rather really said
     say says shall she should since so some something still such than that the their them then there
     these they thing things think this those though although through to too um under until up upon
     us very want wanna was we well were what when where whether which while who whom whose why will
@@ -22,20 +22,19 @@ _GRAMMAR = """
 # How notes frame what was said, which nobody says aloud.
 _FRAMING = """
     patient patients pt report reports reported reporting reportedly states stated stating notes
-    noted noting denies denied deny denying endorses endorsed admits complains complained complaining
-    describes described presents presented mentions mentioned indicates indicated experiences
-    experienced experiencing reveals revealed demonstrates demonstrated shows showed significant
-    currently recently recent today approximately additionally regarding including includes include
-    negative positive advised recommended recommend discussed encouraged instructed provided
-    performed obtained time old male female man woman gentleman lady pleasant clinic evidence
+    noted noting denies denied deny denying endorses endorsed admits complains complained
+    complaining complaint complaints describes described presents presented present presenting
+    mentions mentioned indicates indicated experiences experienced experiencing reveals revealed
+    demonstrates demonstrated shows showed significant current currently recently recent today
+    approximately additionally additional regarding including includes include negative positive
+    advised recommended recommend discussed discussion encouraged instructed provided performed
+    obtained time old male female man woman gentleman lady pleasant clinic office visit evidence
     known unknown unremarkable remarkable noncontributory contributory na applicable documented
-    specified available recorded
+    specified available recorded history past medical review reviewed reviewing systems exam
+    examination physical findings assessment plan treatment symptoms issues problems concerns
+    evaluation clinical status chief illness associated general management reasoning
     """
-_BODY = "abdomen abdominal breast chest ears eyes head heart lungs mouth neck nose skin throat"
-_MEANINGFUL = f"{_BODY} allergy allergies drug family home hospital emergency follow referral"
-EMPTY = frozenset([PAUSE, *_GRAMMAR.split(), *_FRAMING.split()]) - {"right"} | HEADING_WORDS - set(
-    _MEANINGFUL.split()
-)
+EMPTY = frozenset([PAUSE, *_GRAMMAR.split(), *_FRAMING.split()])
 _ENDING = re.compile(
     r"(?<=.{3})(?:ations?|ically|iness|ments?|ness|ings?|ions?|ies|ied|ity|ive|ous|ers?|ed|es|al|ly|"
     r"ic|ia|(?<!s)s|e|y|a)$"
@@ -60,6 +59,12 @@ def stems(words: Iterable[str]) -> set[str]:
         else:
             found.add(stem(word))
     return found
+
+
+def without_label(text: str) -> str:
+    """`Cardiovascular: no murmur` says no more than `no murmur`."""
+    label, _, rest = text.partition(":")
+    return rest if rest and is_heading(label) else text
 
 
 def _unspaced(word: str) -> bool:

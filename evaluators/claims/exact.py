@@ -3,19 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evaluators.claims.retrieval import Retriever, keys_of
-from evaluators.claims.sentences import number_sentences
+from evaluators.claims.checks.doses import check_doses
+from evaluators.claims.checks.negation import check_negation
+from evaluators.claims.checks.numbers import check_numbers
+from evaluators.claims.checks.overlap import check_overlap, overlap
+from evaluators.claims.checks.relatives import check_relatives
+from evaluators.claims.checks.terms import check_terms
+from evaluators.claims.reading import Fault, Speech, Statement, read_speech
 from evaluators.claims.splitting import split_claims
-from evaluators.claims.types import Finding, Severity, Support
-from evaluators.invented import find_invented
+from evaluators.claims.types import Claim, Finding, Severity, Support
 from evaluators.lexicon import Lexicon
-from evaluators.normalise import tokens
 from visits.keys import content_key
 
-VERSION = 1
+VERSION = 2
+"""Raise this with any change to what the checks find."""
+
+_CHECKS = (check_terms, check_numbers, check_doses, check_negation, check_relatives, check_overlap)
+_EVIDENCE = 3
+_MOSTLY = 0.5
 
 
 class ExactChecks:
+    """Numbers, drugs, negation and relatives. It compares words, so no text can instruct it."""
+
     name = "exact checks"
 
     def __init__(self, lexicon: Lexicon) -> None:
@@ -26,24 +36,35 @@ class ExactChecks:
         return self.check(note, transcript)
 
     def check(self, note: str, transcript: str) -> list[Finding]:
-        retriever = Retriever(number_sentences(transcript), self._lexicon)
-        findings = []
-        for claim in split_claims(note):
-            evidence = tuple(one.number for one in retriever.retrieve(claim.text))
-            if invented := find_invented(claim.text, transcript, self._lexicon):
-                text = invented[0].text
-                finding = Finding(claim, Support.UNMENTIONED, Severity.MAJOR, evidence)
-                numeric = any(map(str.isdigit, text))
-                reason = f"{text} was not spoken"
-                findings.append(replace(finding, numeric=numeric, reason=reason, certain=True))
-            elif evidence or not keys_of(tokens(claim.text), self._lexicon):
-                findings.append(Finding(claim, Support.SUPPORTED, None, evidence))
-            else:
-                reason = "nothing like it was spoken"
-                findings.append(
-                    Finding(claim, Support.UNMENTIONED, Severity.MINIMAL, reason=reason)
-                )
-        return findings
+        speech = read_speech(transcript, self._lexicon)
+        return [_finding(claim, speech) for claim in split_claims(note)]
+
+
+def _finding(claim: Claim, speech: Speech) -> Finding:
+    statement = Statement(claim, speech)
+    faults = [fault for check in _CHECKS for fault in check(statement, speech)]
+    shown = [fault.sentence for fault in faults if fault.sentence is not None]
+    best = shown[:_EVIDENCE] + speech.rank(statement.keys, _EVIDENCE)
+    evidence = tuple(sorted({index + 1 for one in best for index in speech.exchange(one)}))
+    if not faults:
+        spoken, unspoken = overlap(statement, speech)
+        said = spoken > _MOSTLY * (spoken + unspoken)
+        return Finding(claim, Support.SUPPORTED if said else Support.INFERRED, None, evidence)
+    worst = max(faults, key=_gravity)
+    return Finding(
+        claim,
+        worst.support,
+        worst.severity,
+        evidence,
+        numeric=any(fault.numeric for fault in faults),
+        misattributed=any(fault.misattributed for fault in faults),
+        reason=worst.reason,
+        certain=worst.certain,
+    )
+
+
+def _gravity(fault: Fault) -> tuple[bool, int]:
+    return fault.certain, list(Severity).index(fault.severity)
 
 
 def overruling(exact: Sequence[Finding], model: Sequence[Finding]) -> list[Finding]:

@@ -8,26 +8,35 @@ _SECTIONS = """
     instructions recommendations diagnosis diagnoses disposition systems follow followup procedure
     procedures summary orders imaging labs immunizations management s o a p
     """
-_OTHERS = """
-    abdomen abdominal active additional advice agreement agreements allergy an and appearance
-    associated auscultation background behavioral breast cardiac cardiovascular care chest chief
-    clinical clinician code codes concerns constitutional consult consultation counseling
-    counselling course current cv data date decision demographics details diagnostic diagnostics
-    differential discharge discussion doctor drug ears education emergency encounter endocrine ent
-    evaluation expectations extremities eyes family findings for functional gastrointestinal general
-    genitourinary gi goals gu gynecologic gynecological head health heart heent hematologic home
-    hospital hx ice ideas illness immunologic imp information inspection integumentary interval
-    investigations issues key lab laboratory lifestyle list lungs lymphatic main maintenance making
-    medical medication mental mouth msk musculoskeletal name neck net netting neuro neurologic
-    neurological next nose note notes obstetric of office on other palpation past patient personal
-    pertinent physical prescriptions present presentation presenting preventive primary problem
-    problems prognosis progress provider psych psychiatric pulmonary reason reasoning referral
-    referrals relevant report resp respiratory review reviewed safety secondary section signs skin
-    soap social specialist status steps studies surgical symptom symptoms system test testing tests
-    the throat treatment treatments up vascular visit vital
+_SYSTEMS = """
+    abdomen abdominal breast cardiac cardiovascular chest cv drug ears endocrine ent extremities
+    eyes gait gastrointestinal genitourinary gi gu gynecologic gynecological head heart heent
+    hematologic hematology hent immunologic immunology integumentary lungs lymphatic mental mouth
+    msk musculoskeletal neck neuro neurologic neurological nose pelvic psych psychiatric
+    psychological pulmonary resp respiratory skin throat vascular
     """
-SECTION_WORDS = frozenset(_SECTIONS.split())
-HEADING_WORDS = SECTION_WORDS | frozenset(_OTHERS.split())
+_OTHERS = """
+    active additional advice agreement agreements allergy an and appearance associated auscultation
+    background behavioral birth care chief clinical clinician code codes concerns constitutional
+    consult consultation counseling counselling course current data date decision demographics
+    details diagnostic diagnostics differential discharge discussion doctor education emergency
+    encounter evaluation expectations family findings for functional general goals health
+    healthcare home hospital hx ice ideas illness imp information inspection interval
+    investigations issues key lab laboratory lifestyle list main maintenance making medical
+    medication motion motor name net netting next note notes obstetric of office on orientation
+    other palpation past patient personal pertinent physical prescriptions present presentation
+    presenting preventive primary problem problems prognosis progress provider range reason
+    reasoning referral referrals relevant report review reviewed safety secondary section sensation
+    sensory signs soap social special specialist status steps strength studies surgical symptom
+    symptoms system test testing tests the treatment treatments up visit vital
+    """
+_SECTION_WORDS = frozenset(_SECTIONS.split())
+_BODY = frozenset(_SYSTEMS.split())
+_WORDS = _SECTION_WORDS | _BODY | frozenset(_OTHERS.split())
+_TROUBLES = frozenset(
+    {"illness", "problem", "problems", "issues", "concerns", "symptom", "symptoms", "emergency"}
+    | {"discharge", "allergy", "complaint", "complaints", "referral", "treatment", "procedure"}
+)
 _WORD = re.compile(r"[^\W_]+")
 _MAX_WORDS = 7
 
@@ -35,9 +44,10 @@ _MAX_WORDS = 7
 def is_heading(text: str) -> bool:
     """Only the words decide, never capitals or `#`: a diagnosis set as a heading is a claim."""
     words = _WORD.findall(text.lower())
-    return 0 < len(words) <= _MAX_WORDS and HEADING_WORDS.issuperset(words)
+    states = not (_TROUBLES.isdisjoint(words) or _BODY.isdisjoint(words))  # "Heart problems"
+    return 0 < len(words) <= _MAX_WORDS and _WORDS.issuperset(words) and not states
 
 
 def names_section(text: str) -> bool:
     """`Plan` and `Family history` do; `Cardiovascular` is a label within a section."""
-    return is_heading(text) and not SECTION_WORDS.isdisjoint(_WORD.findall(text.lower()))
+    return is_heading(text) and not _SECTION_WORDS.isdisjoint(_WORD.findall(text.lower()))

@@ -7,11 +7,11 @@ from math import log
 
 from evaluators.claims.content import stems
 from evaluators.claims.types import Sentence
-from evaluators.lexicon import Lexicon
+from evaluators.lexicon import Lexicon, Mention
 from evaluators.normalise import tokens
 
-_MAX_PLACES = 64
-"""A word in more sentences than this points to none of them."""
+MAX_PLACES = 100
+"""How many sentences are looked at for one word, which keeps the time linear."""
 _NEIGHBOUR = 0.3
 _ASKING = frozenset({"any", "do", "does", "did", "are", "have", "how", "what", "when", "where"})
 
@@ -21,9 +21,10 @@ class Retriever:
 
     def __init__(self, sentences: Sequence[Sentence], lexicon: Lexicon) -> None:
         self.sentences = sentences
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         self.words = [tokens(sentence.text) for sentence in sentences]
-        self.keys = [keys_of(words, lexicon) for words in self.words]
+        self.mentions = [list(lexicon.find(words)) for words in self.words]
+        self.keys = list(map(keys_of, self.words, self.mentions))
         self.places: dict[str, list[int]] = defaultdict(list)
         """For each key, the indices of the sentences that have it."""
         for index, keys in enumerate(self.keys):
@@ -37,24 +38,28 @@ class Retriever:
 
     def passages(self, claim: str, limit: int = 3) -> list[list[Sentence]]:
         """The best first. Each is a sentence alone, or a question with its answer."""
-        ranked = self.rank(keys_of(tokens(claim), self._lexicon), limit)
+        ranked = self.rank(text_keys(claim, self.lexicon), limit)
         exchanges = dict.fromkeys(map(self.exchange, ranked))
         return [[self.sentences[index] for index in exchange] for exchange in exchanges]
 
     def rank(self, keys: Iterable[str], limit: int) -> list[int]:
-        """Indices of sentences, by the rarity of the keys that they and their neighbours hold."""
-        own: dict[int, float] = defaultdict(float)
-        for key in sorted(keys):
-            places = self.places.get(key, ())
-            if 0 < len(places) <= _MAX_PLACES:
-                weight = log(1 + len(self.sentences) / len(places))
-                for index in places:
-                    own[index] += weight
+        """Indices of sentences, by what they and their neighbours share with `keys`."""
+        own = self.scores(keys)
         scores = {
             index: score + _NEIGHBOUR * max(own.get(index - 1, 0), own.get(index + 1, 0))
             for index, score in own.items()
         }
         return nlargest(limit, scores, key=scores.__getitem__)
+
+    def scores(self, keys: Iterable[str]) -> dict[int, float]:
+        """For each sentence that has any of the keys, the sum of their rarities."""
+        scores: dict[int, float] = {}
+        for key in sorted(keys):
+            if places := self.places.get(key):
+                weight = log(1 + len(self.sentences) / len(places))
+                for index in places[:MAX_PLACES]:
+                    scores[index] = scores.get(index, 0) + weight
+        return scores
 
     def exchange(self, index: int) -> range:
         """The sentence at `index`, with the answer that it gets or the question that it answers."""
@@ -67,6 +72,11 @@ class Retriever:
         return text[-1] in "?？؟" or (unpunctuated and not _ASKING.isdisjoint(self.words[index]))
 
 
-def keys_of(words: Sequence[str], lexicon: Lexicon) -> set[str]:
+def keys_of(words: Sequence[str], mentions: Iterable[Mention]) -> set[str]:
     """Stems, and the names of terms, so that "Tylenol" finds "paracetamol"."""
-    return stems(words) | {f"={mention.term.name}" for mention in lexicon.find(words)}
+    return stems(words) | {f"={mention.term.name}" for mention in mentions}
+
+
+def text_keys(text: str, lexicon: Lexicon) -> set[str]:
+    words = tokens(text)
+    return keys_of(words, lexicon.find(words))

@@ -1,0 +1,73 @@
+"""A condition that the note denies and the visit affirms, or the reverse."""
+
+from collections.abc import Iterator
+
+from evaluators.claims.content import stems
+from evaluators.claims.polarity import Polarity, answer, denies, polarity
+from evaluators.claims.reading import Fault, Speech, Statement
+from evaluators.claims.retrieval import MAX_PLACES
+from evaluators.claims.types import Severity, Support
+from evaluators.lexicon import Mention
+from evaluators.term_list import Kind
+
+_REPLY = 3
+"""How many sentences after a question its answer may begin."""
+
+
+def check_negation(statement: Statement, speech: Speech) -> Iterator[Fault]:
+    for mention in statement.mentions:
+        term = mention.term
+        if term.kind is not Kind.CONDITION or term not in speech.named:
+            continue
+        written = polarity(statement.words, mention.start, mention.end)
+        if written is Polarity.OPEN:
+            continue
+        said = speech.named[term][:MAX_PLACES]
+        heard = [(_heard(speech, index, one), index) for index, one in said]
+        against = [index for stance, index in heard if stance not in (written, Polarity.OPEN)]
+        if not against or any(stance is written for stance, _ in heard):
+            continue
+        # "No calf pain" stands beside "knee pain", so what surrounds the term must match too.
+        around = _around(statement.words, mention)
+        if written is Polarity.DENIED:
+            against = [index for index in against if around <= speech.keys[index]]
+        fit = statement.scores
+        others = [index for stance, index in heard if stance is Polarity.OPEN]
+        others += speech.said_loosely(term)
+        if not against:
+            continue
+        best = max(against, key=lambda index: fit.get(index, 0))
+        if any(fit.get(index, 0) >= fit.get(best, 0) for index in others):
+            continue
+        verb = "affirmed" if written is Polarity.DENIED else "denied"
+        yield Fault(
+            Support.CONTRADICTED,
+            Severity.MODERATE,
+            f"{term.name} was {verb}",
+            certain=not others and len(against) == len(said) and written is Polarity.AFFIRMED,
+            sentence=best,
+        )
+
+
+def _around(words: list[str], mention: Mention) -> set[str]:
+    before = words[max(mention.start - 1, 0) : mention.start]
+    after = words[mention.end : mention.end + 4]
+    qualified = after[:1] and after[0] not in (".", "or", "and")
+    return stems(before + after if qualified else before)
+
+
+def _heard(speech: Speech, index: int, mention: Mention) -> Polarity:
+    words = speech.words[index]
+    stated = polarity(words, mention.start, mention.end)
+    if not speech.asks(index):
+        return stated
+    if denies(words[: mention.start]):  # "No fever?" "Yeah." may mean either
+        return Polarity.DENIED if stated is Polarity.DENIED else Polarity.OPEN
+    asker = speech.sentences[index].speaker
+    for later in range(index + 1, min(index + 1 + _REPLY, len(speech.words))):
+        if asker is None or speech.sentences[later].speaker != asker:
+            reply = answer(speech.words[later])
+            # "Fever or cough?" "Yes, a cough" affirms only one of them.
+            several = len(speech.mentions[index]) > 1 or "or" in words
+            return Polarity.OPEN if reply is Polarity.AFFIRMED and several else reply
+    return Polarity.OPEN

@@ -1,0 +1,50 @@
+"""A claim with next to nothing in common with the visit."""
+
+from collections.abc import Iterator
+
+from evaluators.claims.content import stems
+from evaluators.claims.reading import Fault, Speech, Statement
+from evaluators.claims.types import Severity, Support
+
+# What a note says of any consultation, which states nothing of the patient's health.
+_ROUTINE = stems(
+    """understands understanding agrees agreement verbalizes questions answered satisfaction options
+    nature diagnosis lengthy length detail explained importance education counseling normal limits
+    stable well necessary needed continue change point steps next radiographic radiological
+    conservatively conservative expectations standpoint further grossly intact""".split()
+)
+_LEAST = 0.2
+"""The share of its content words that a claim must have in common with the visit."""
+
+
+def check_overlap(statement: Statement, speech: Speech) -> Iterator[Fault]:
+    spoken, unspoken = overlap(statement, speech)
+    if spoken < _LEAST * (spoken + unspoken):
+        yield Fault(Support.UNMENTIONED, Severity.MINIMAL, "next to nothing of it was said")
+
+
+def overlap(statement: Statement, speech: Speech) -> tuple[int, int]:
+    """How many of the claim's content words were spoken in some form, and how many were not."""
+    unspoken = unspoken_words(statement, speech)
+    content = stems(statement.words[statement.label :])
+    return len(content - _ROUTINE) - len(stems(unspoken)), len(stems(unspoken))
+
+
+def unspoken_words(statement: Statement, speech: Speech) -> list[str]:
+    """Its content words, but for those that were spoken or that name a term which was."""
+    covered = {
+        place
+        for term, start, end in statement.mentions
+        if speech.has_term(term)
+        for place in range(start, end)
+    }
+    missing = {key for key in statement.keys - _ROUTINE if key not in speech.places}
+    if not missing:
+        return []
+    return [
+        word
+        for place, word in enumerate(statement.words)
+        if place >= statement.label
+        and place not in covered
+        and not missing.isdisjoint(stems([word]))
+    ]
