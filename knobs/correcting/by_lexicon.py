@@ -182,7 +182,7 @@ class LexiconCorrector:
         around = speech[max(start - _CUE_REACH, 0) : end + _CUE_REACH]
         if (ordinary or score < needed + _NO_CUE) and not self._is_about_drugs(around):
             return None
-        if not needs_every_word(heard, best.sound) or not self._stands_out(heard, ranked):
+        if not needs_every_word(heard, best.sound) or not self._stands_out(heard, ranked, around):
             return None
         text = best.spelling
         if speech[start].isupper():
@@ -192,7 +192,7 @@ class LexiconCorrector:
     def _is_about_drugs(self, around: str) -> bool:
         return bool(_CUE.search(around) or self._vocabulary.drugs(normalise(around)))
 
-    def _stands_out(self, heard: str, ranked: Near) -> bool:
+    def _stands_out(self, heard: str, ranked: Near, around: str) -> bool:
         """Whether the best name is clear of other names, of rarer drugs and of plain English."""
         vocabulary, (score, best) = self._vocabulary, ranked[0]
         meaning, sound = vocabulary.meaning(best.spelling), sound_of(heard)
@@ -208,6 +208,10 @@ class LexiconCorrector:
             if all(self._commonness(word) >= A_WORD for word in odd):
                 return False
         rivals = [(other, target.spelling) for other, target in ranked[1:]]
+        # A drug is often named twice in one breath, once by a brand that is no target.
+        for name in vocabulary.other_names(normalise(around)):
+            if name != heard:
+                rivals.append((likeness(sound, sound_of(name)), name))
         for word in vocabulary.rivals(sound):
             if word != heard:
                 rarity = min(max(4.5 - vocabulary.zipf(word), 0), 2)

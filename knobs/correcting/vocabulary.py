@@ -66,6 +66,11 @@ class Vocabulary:
         )
         return {word for word, *_ in spelt} | {self._everyday[rough] for rough, *_ in said}
 
+    def other_names(self, words: Sequence[str]) -> list[str]:
+        """Every name, however rare, of the drugs that normalised words mention."""
+        drugs = self.drugs(words)
+        return [name for one in self._lexicons for drug in drugs for name in one.spellings(drug)]
+
     def is_all_terms(self, words: Sequence[str]) -> bool:
         """Whether each normalised word is part of a term."""
         mentions = (found for lexicon in self._lexicons for found in lexicon.find(words))

@@ -43,6 +43,7 @@ def test_a_misheard_name_is_mended(heard, meant):
         "It is tender on palpation, perhaps a tendinosis.",
         "The scan shows nohydronephrosis.",
         "Take twoparacetamol.",
+        "Use betamethasone, sold as a selastone.",
         "They diagnosed high potention.",
         "I take gaba. Pentin is my street.",
         "",
