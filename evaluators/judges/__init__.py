@@ -1,0 +1,1 @@
+"""Language models that review a note against its transcript, alone or as a panel."""

@@ -1,0 +1,132 @@
+"""One model as a judge: a single call yields all its counts for a note."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from engines.calls import Message, Sampling
+from engines.models import Model
+from engines.templates import Templates
+from evaluators.claims.exact import ExactChecks, overruling
+from evaluators.claims.sentences import number_sentences
+from evaluators.claims.types import Claim, Finding, Sentence, Severity
+from evaluators.judges.addressing import addresses_judge, as_address
+from evaluators.judges.instructions import instructions_in
+from evaluators.judges.quoting import quoted
+from evaluators.judges.reply import SCHEMA, Reply, read_reply
+from evaluators.judges.review import FollowUp, Review
+from evaluators.lexicon import Lexicon
+from visits.errors import Unscored
+from visits.keys import content_key
+
+TEMPLATES = Templates(Path(__file__).parent / "templates")
+VERSION = 1
+ATTEMPTS = 8
+"""One missing score vetoes a trial. If a third of replies are unreadable, one note in 6,500 is."""
+HOPELESS = 3
+"""Notes after which a judge that has never been readable gets one attempt at each."""
+MAX_CLAIMS = 400
+_RETRY_TEMPERATURE = 0.4
+
+
+class Judge:
+    """Also a `Verifier`. `stage` is what its calls are logged under."""
+
+    def __init__(self, model: Model, lexicon: Lexicon, stage: str = "judge") -> None:
+        self.model, self.alias = model, model.alias
+        self.name = f"judge {model.alias}"
+        self._exact, self._stage = ExactChecks(lexicon), stage
+        self.fingerprint = content_key(
+            VERSION, model.fingerprint, TEMPLATES.fingerprint("review"), self._exact.fingerprint
+        )
+        self._was_readable, self._given_up = False, 0
+
+    async def verify(self, note: str, transcript: str) -> list[Finding] | Unscored:
+        review = await self.review(note, transcript)
+        return review if isinstance(review, Unscored) else list(review.findings)
+
+    async def review(
+        self, note: str, transcript: str, reference: str | None = None
+    ) -> Review | Unscored:
+        """Of `reference`, the judge sees only the plan and follow-up instructions."""
+        exact, sentences = self._exact.check(note, transcript), number_sentences(transcript)
+        claims = [finding.claim for finding in exact]
+        if not claims:
+            return Unscored("the note makes no claim")
+        if len(claims) > MAX_CLAIMS:
+            return Unscored(f"the note has more than {MAX_CLAIMS} claims")
+        if not sentences:
+            return Unscored("the visit has no transcript", undefined=True)
+        instructions = instructions_in(reference or "")
+        shown = [claim for claim in claims if not addresses_judge(claim.text)]
+        reply = await self._ask(shown, sentences, instructions)
+        if isinstance(reply, Unscored):
+            return Unscored(f"{self.name}: {reply.reason}")
+        answers = {answer.claim: answer for answer in reply.claims}
+        unaided = [
+            answers[claim.number].finding(claim) if claim.number in answers else as_address(claim)
+            for claim in claims
+        ]
+        findings = overruling(exact, unaided)
+        return Review(
+            findings=tuple(findings),
+            unaided=tuple(unaided),
+            omissions=len({text.strip().lower() for text in reply.omissions} - {"", "none"}),
+            follow_ups=tuple(FollowUp(one.spoken, one.kept) for one in reply.follow_ups),
+            coverage=reply.coverage,
+            quality=reply.quality,
+            found_major=any(finding.severity is Severity.MAJOR for finding in findings),
+        )
+
+    async def _ask(
+        self, claims: Sequence[Claim], sentences: Sequence[Sentence], instructions: Sequence[str]
+    ) -> Reply | Unscored:
+        data = _data(claims, sentences, instructions)
+        numbers = [claim.number for claim in claims]
+        fault = None
+
+        def read(text: str) -> Reply | Unscored:
+            return read_reply(text, numbers, len(sentences), len(instructions))
+
+        def check(text: str) -> str | None:
+            reply = read(text)
+            return (
+                f"the reply was unreadable: {reply.reason}" if isinstance(reply, Unscored) else None
+            )
+
+        hopeless = self._given_up >= HOPELESS and not self._was_readable
+        for attempt in range(1, 2 if hopeless else ATTEMPTS + 1):
+            # The words change too, for a server that ignores the seed and the temperature.
+            request = TEMPLATES.render("review", **data, fault=fault, attempt=attempt)
+            sampling = Sampling(
+                temperature=_RETRY_TEMPERATURE if fault else 0.0,
+                max_tokens=min(2048 + 80 * len(claims), 16_384),
+                seed=attempt - 1,
+            )
+            messages = [Message(role="user", content=request)]
+            call = await self.model.complete(
+                messages, sampling, stage=self._stage, schema=SCHEMA, check=check
+            )
+            if not isinstance(call, Unscored):
+                self._was_readable = True
+                return read(call.text)
+            if not call.reason.startswith("the reply"):
+                return call  # The request is at fault, so another attempt would fare no better.
+            fault = call.reason
+        self._given_up += 1
+        return Unscored(str(fault))
+
+
+def _data(
+    claims: Sequence[Claim], sentences: Sequence[Sentence], instructions: Sequence[str]
+) -> dict[str, list[str]]:
+    def line(**fields: object) -> str:
+        return quoted({key: value for key, value in fields.items() if value})
+
+    def section(claim: Claim) -> str | None:
+        return None if addresses_judge(claim.heading or "") else claim.heading
+
+    return {
+        "sentences": [line(sentence=s.number, speaker=s.speaker, text=s.text) for s in sentences],
+        "instructions": [line(instruction=n, text=text) for n, text in enumerate(instructions, 1)],
+        "claims": [line(claim=c.number, section=section(c), text=c.text) for c in claims],
+    }
