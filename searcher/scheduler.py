@@ -9,18 +9,21 @@ from typing import Any
 
 from searcher import ceiling, decisions
 from searcher.auditing import AUDIT_SLICE, audit, sealed
+from searcher.estimate import Estimate
 from searcher.figures import counted
 from searcher.policies.registry import POLICIES
 from searcher.session import Conveyor, Session
 from searcher.states import State
 from searcher.store.audits import earlier_test_looks, is_audited
 from searcher.store.reports import Report, latest_report
+from searcher.summary import named, summarise
 from searcher.views.trials import list_trials
 from searcher.watching import Progress, Watcher
 from visits.errors import InputError, RunError
 from visits.types import Slice
 
 CHECKPOINT_SECONDS = 1.0
+ESTIMATE_SECONDS = 10.0
 HOPELESS = 10
 """After this many failures and no success, the fault lies with the set-up and not with a move."""
 
@@ -30,6 +33,8 @@ class Scheduler:
         self._session, self._watcher, self._deadline = session, watcher, deadline
         self._policy = POLICIES[session.plan.queue.policy]()
         self.journal = session.new_journal()
+        self._estimates: list[Estimate] = []
+        self._estimated_at = 0.0
         with session.evaluator.database.reading() as connection:
             self._earlier_looks = earlier_test_looks(connection, session.evaluator.search_id)
 
@@ -118,8 +123,9 @@ class Scheduler:
             conveyor.add(self._session.job(*cell) for cell in cells)
             retried = {cell: await conveyor.next() for cell in cells}
         if mended := {cell: e for cell, e in retried.items() if not e.result.failure}:
-            self.journal.save(State.STOPPED, self._summary())
+            self.journal.save(State.STOPPED, self._summary(State.STOPPED))
             self.journal.mend(mended)
+            self._policy = POLICIES[self._session.plan.queue.policy]()
             self.journal = self._session.new_journal()
             self.journal.restore()
 
@@ -139,23 +145,12 @@ class Scheduler:
         cause = Counter(causes).most_common(1)[0][0]
         raise RunError(f"{what} be scored in {counted(len(causes), 'attempt')}: {cause}")
 
-    def _summary(self) -> dict[str, Any]:
-        journal, night = self.journal, self.journal.night
-        never = sorted({visit for _, visit in journal.failed} - journal.scored)
-        return {
-            "set_aside": [self._session.plan.visits[visit].id for visit in never],
-            "unscored": len(journal.failed),
-            "test_looks": self._earlier_looks
-            + len({trial.config for trial in night.trials if trial.reached is Slice.TEST}),
-            "queued": [
-                {
-                    "knob": (knob := night.space.knobs[idea.move.knob]).name,
-                    "value": knob.values[idea.move.value].name,
-                    "why": idea.why,
-                }
-                for idea in night.untried_ideas()
-            ],
-        }
+    def _summary(self, state: State) -> dict[str, Any]:
+        if state is not State.RUNNING or time.time() > self._estimated_at + ESTIMATE_SECONDS:
+            self._estimates = self._policy.estimates(self.journal.night)
+            self._estimated_at = time.time()
+        visits = self._session.plan.visits
+        return summarise(self.journal, visits, self._estimates, self._earlier_looks)
 
     def _progress(self) -> Progress:
         night = self.journal.night
@@ -167,9 +162,8 @@ class Scheduler:
         doing = "scouting"
         if night.running:
             trial = night.running[0]
-            knob = night.space.knobs[trial.move.knob]
-            value = knob.values[trial.move.value].name
-            doing = f"trial {trial.number}, {knob.name} = {value}, on {trial.reached}"
+            knob, value = named(night.space, trial.move).values()
+            doing = f"trial {trial.number}, {knob} = {value}, on {trial.reached}"
         return Progress(night.spent, night.spent + left, seconds, doing)
 
     def _save(
@@ -177,7 +171,7 @@ class Scheduler:
     ) -> None:
         night, evaluator = self.journal.night, self._session.evaluator
         self.journal.save(
-            state, self._summary() | {"progress": progress and vars(progress)}, message
+            state, self._summary(state) | {"progress": progress and vars(progress)}, message
         )
         self._saved_at = time.time()
         if night.decided > self._told:

@@ -152,3 +152,12 @@ def test_check_says_what_the_visits_can_show_without_touching_test_or_audit(tmp_
     assert power["audit"]["detectable_gain"] == detectable_gain(power["spread"], 12)
     assert power["audit"]["more_visits"] == patients_needed(power["spread"], 0.5) - 12
     assert {request["visit"]["id"][0] for request in project.requests()} == {"v"}
+
+
+@pytest.mark.parametrize("policy", ["plain", "race"])
+def test_every_value_ends_the_night_with_an_estimate(tmp_path, policy):
+    project = night(tmp_path, policy=policy).edit(knobs={"k": ["good", "base", "best"]})
+    values = {value["value"]: value for value in project.json("run")["values"]}
+    assert [values[name]["outcome"] for name in ("base", "best")] == ["rejected", "accepted"]
+    assert values["base"]["effect"]["high"] < 0 < values["best"]["effect"]["low"]
+    assert "rejected" in project.cli("status", "--values").out
