@@ -25,7 +25,8 @@ def audio_key(visit: Visit) -> list[str | None]:
 def visit_key(visit: Visit) -> str:
     """Covers all that a pipeline or a metric can see, so not the slice."""
     recorded, strata = dict(visit.recorded), dict(visit.strata)
-    return content_key(visit.id, visit.transcript, visit.note, strata, recorded, audio_key(visit))
+    truth = [visit.note, visit.sheet.as_text()] if visit.sheet else visit.note
+    return content_key(visit.id, visit.transcript, truth, strata, recorded, audio_key(visit))
 
 
 def talk_key(visit: Visit) -> str:

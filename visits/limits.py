@@ -14,6 +14,12 @@ MAX_EMPTY_ROWS = 1_100_000
 """A spreadsheet saved whole ends in up to 1,048,576 empty rows."""
 MAX_SPEAKERS = 100
 """In one RTTM file."""
+MAX_CASES = 5_000
+"""In one panel."""
+MAX_SHEET_CHARACTERS = 50_000
+"""One case sheet: a full one has about 2,000."""
+MAX_SHEET_DEPTH = 8
+"""Lists and mappings within one field of a case sheet."""
 MAX_COLUMNS = 200
 MAX_ID_CHARACTERS = 200
 MAX_TITLE_ROWS = 50

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from visits import panel_folder
 from visits.columns import NOTE_NAMES, VISIT_NAMES, Columns
 from visits.errors import InputError
 from visits.folders import list_files
 from visits.recorded import ids_in, read_folder
 from visits.slicing import drawn_slice, named_slice
-from visits.sources import BUNDLED, DATASETS, read_visits
+from visits.sources import BUNDLED, DATASETS, PANEL, read_visits
 from visits.tables import read_table
 from visits.text import read_document
 from visits.types import Visit
@@ -20,6 +21,8 @@ def read_references(path: Path | str) -> list[Visit]:
     A table's slices are not checked.
     """
     path = Path(path)
+    if panel_folder.find(path) or (str(path) == PANEL and not path.exists()):
+        return read_visits(path)
     if path.is_dir() and not any(dataset.find(path) for dataset in DATASETS.values()):
         return _folder_of_transcripts(path)
     if str(path) == BUNDLED or path.is_dir():

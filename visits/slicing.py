@@ -9,6 +9,7 @@ from visits.columns import fold
 from visits.keys import content_key
 from visits.types import Slice, Visit
 
+SHARES = {Slice.VALIDATION: 0.4, Slice.TEST: 0.35, Slice.AUDIT: 0.25}
 _NAMES = {
     Slice.VALIDATION: "validation valid val dev development train training",
     Slice.TEST: "test testing",
@@ -22,9 +23,11 @@ def named_slice(name: str) -> Slice | None:
 
 
 def drawn_slice(key: str, seed: int) -> Slice:
-    """40% validation, 35% test and 25% audit, by the key alone: other visits never move it."""
+    """A slice drawn with the chances of `SHARES`, by the key alone: other visits never move it."""
     share = int(content_key("slice", seed, key), 16) / 2**128
-    return Slice.VALIDATION if share < 0.4 else Slice.TEST if share < 0.75 else Slice.AUDIT
+    if share < SHARES[Slice.VALIDATION]:
+        return Slice.VALIDATION
+    return Slice.TEST if share < 1 - SHARES[Slice.AUDIT] else Slice.AUDIT
 
 
 def limited(visits: Sequence[Visit], limit: int, seed: int) -> list[Visit]:

@@ -5,6 +5,7 @@ from typing import Any, Protocol, Self
 
 from pydantic import Field, model_validator
 
+from visits import panel_folder
 from visits.columns import VISIT_NAMES, fold
 from visits.datasets import aci_bench, mts_dialog, primock57
 from visits.errors import InputError
@@ -15,6 +16,7 @@ from visits.visit_table import read_visit_table
 
 BUNDLED = "bundled"
 TABLE = "table"
+PANEL = "panel"
 BUNDLED_PATH = Path(__file__).with_name("bundled.jsonl")
 
 
@@ -36,7 +38,7 @@ DATASETS: dict[str, Dataset] = {
 
 
 def _sources() -> list[str]:
-    return [BUNDLED, TABLE, *DATASETS]
+    return [BUNDLED, TABLE, PANEL, *DATASETS]
 
 
 class VisitsSection(Section):
@@ -67,7 +69,7 @@ class VisitsSection(Section):
             raise wrong(f"unknown source; {nearest(self.source, _sources())}", "source")
         if self.source == BUNDLED and self.path is not None:
             raise wrong("the bundled visits take no path; use `source: table`", "path")
-        if self.source != BUNDLED and self.path is None:
+        if self.source not in (BUNDLED, PANEL) and self.path is None:
             raise wrong(f"source '{self.source}' needs a `path`")
         if self.columns and self.source != TABLE:
             raise wrong("only a table has columns to name", "columns")
@@ -82,7 +84,9 @@ class VisitsSection(Section):
     def load(self) -> list[Visit]:
         """The visits, in the order of their files."""
         path = self.path or BUNDLED_PATH
-        if self.source in DATASETS:
+        if self.source == PANEL or (self.source == TABLE and panel_folder.find(path)):
+            visits = read_panel(self.path or panel_folder.SHIPPED_PANEL)
+        elif self.source in DATASETS:
             visits = _read_dataset(path, [self.source])
         elif path.is_dir() and not self.columns:
             visits = _read_dataset(path, list(DATASETS))
@@ -92,8 +96,22 @@ class VisitsSection(Section):
 
 
 def read_visits(path: Path | str) -> list[Visit]:
-    """The visits of a table, of a data set's folder, or of the word `bundled`."""
+    """The visits of a table, of a panel's or data set's folder, or of `bundled` or `panel`.
+
+    The word `panel` means the shipped panel, unless a file or folder here has that name.
+    """
+    if str(path) == PANEL and not Path(path).exists():
+        return VisitsSection(source=PANEL).load()
     return VisitsSection(path=BUNDLED_PATH if str(path) == BUNDLED else Path(path)).load()
+
+
+def read_panel(path: Path) -> list[Visit]:
+    """The visits of a panel's folder, each with its case sheet."""
+    if folder := panel_folder.find(path):
+        return panel_folder.read(folder)
+    if not path.exists():
+        raise InputError("no such folder; `scribe-search panel FOLDER` makes a panel", path)
+    raise InputError(f"is not a panel: it holds no {panel_folder.SHEETS}", path)
 
 
 def _read_dataset(path: Path, names: list[str]) -> list[Visit]:

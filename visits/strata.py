@@ -36,5 +36,10 @@ def _names_a_note(name: str) -> bool:
 def _is_label(value: str | None, row: Row) -> bool:
     if not value:
         return value is not None
+    return is_label(value) and value != row.cells.get("note")
+
+
+def is_label(value: str) -> bool:
+    """Short, and no sentence."""
     short = len(value) <= _MAX_CHARACTERS and len(value.split()) <= _MAX_WORDS
-    return short and not _SENTENCE.search(value) and value != row.cells.get("note")
+    return short and not _SENTENCE.search(value)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from visits.cases import CaseSheet
+
 
 class Slice(StrEnum):
     """What a visit may be used for."""
@@ -61,3 +63,5 @@ class Visit:
     """One recording, or one file per speaker."""
     recorded: Mapping[str, Transcript] = field(default_factory=dict)
     """Other transcripts that the source ships, by the name that the `asr` knob uses."""
+    sheet: CaseSheet | None = None
+    """A panel visit's ground truth. A pipeline never sees it."""

@@ -40,7 +40,7 @@ _DECODER = json.JSONDecoder(
 def read(path: Path, columns: Columns) -> Records:
     rows: list[Record] = []
     header: dict[str, None] = {}
-    for line, record in _values(path):
+    for line, record in read_values(path):
         if not isinstance(record, dict):
             raise InputError('expected one object a visit, like {"id": ...}', path, line)
         rows.append((line, record))
@@ -51,12 +51,13 @@ def read(path: Path, columns: Columns) -> Records:
     return Records(list(header), None, rows)
 
 
-def _values(path: Path) -> Iterator[tuple[int, Any]]:
+def read_values(path: Path) -> Iterator[tuple[int, Any]]:
+    """Each value of the file, or of its array, with its line. Numbers are text."""
     lines = read_lines(path, MAX_TABLE_BYTES)
     for number, line in enumerate(lines, 1):
         if line.isspace():
             check_shape(path, empty=number)
-        elif line.lstrip().startswith("[") or line.strip() == "{":
+        elif line.lstrip().startswith("[") or line.rstrip().endswith(("{", "[")):
             yield from _walk("".join(chain([line], lines)), number, path)
         else:
             yield from _walk(line, number, path)
