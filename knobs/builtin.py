@@ -1,9 +1,10 @@
-"""The built-in pipeline: audio → transcript → correction → roles → note."""
+"""The built-in pipeline: audio → transcript → correction → roles → note → verifier."""
 
 from collections.abc import Mapping
 
 from engines.models import Models
 from knobs.desk import Desk
+from knobs.kinds.scaffold import Brief
 from knobs.output import Output
 from knobs.space import Value
 from visits.errors import Unscored
@@ -28,7 +29,9 @@ class BuiltIn:
         desk.calls.clear()  # Two ways to one transcript are, from here on, the same work.
         note = None
         if "model" in values:
-            note = await values["scaffold"].setting(desk, transcript.text, values["prompt"].setting)
+            note = await values["scaffold"].setting(desk, Brief.of(values, transcript.text))
+            if not isinstance(note, Unscored):
+                note = await values["verifier"].setting(desk, note, transcript.text)
         if isinstance(note, Unscored):
             return note
         signature = content_key(sorted(desk.calls), transcript, note)

@@ -91,6 +91,6 @@ def test_a_recorded_transcript_replaces_the_human_one(project, server):
     (folder := project.folder / "heard").mkdir()
     for id in "v0", "v1":
         (folder / f"{id}.txt").write_text(f"{id} dry coffee")
-    ran = project.edit(knobs={"asr": ["human", {"folder": "heard"}]}).cli("run")
+    ran = project.edit(knobs={"asr": {"folder": "heard"}, "prompt": ["thin", "soap"]}).cli("run")
     assert "has no transcript for t0" in ran.err
-    assert sum("dry coffee" in one and "aspirin" not in one for one in asked(server)) == 2
+    assert sum("dry coffee" in one and "aspirin" not in one for one in asked(server)) == 4

@@ -1,0 +1,1 @@
+"""Drop or rewrite the claims of a note that a verifier finds unsupported."""
