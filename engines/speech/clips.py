@@ -9,17 +9,16 @@ import numpy as np
 from engines.speech.audio import FRAME, RATE, Samples, blocks
 from engines.speech.tracks import SILENCE, Track
 
-LONGEST = 3000
-"""Frames: five minutes, or 9.6 MB as WAV. vLLM refuses more than 600 s or 25 MB."""
-_SEARCHED = 300
 _PAUSE = 4
 """Frames between a speaker's margins that end an utterance."""
 
 
-def clips(track: Track, by_utterance: bool = False) -> Iterator[tuple[float, Samples]]:
+def clips(
+    track: Track, seconds: int, by_utterance: bool = False
+) -> Iterator[tuple[float, Samples]]:
     """Each clip with its start in seconds. Silent ones are left out: they invite invented text."""
     source, held, at = _samples(track), np.zeros(0, np.float32), 0
-    for start, end in _spans(track, by_utterance):
+    for start, end in _spans(track, seconds * RATE // FRAME, by_utterance):
         parts, reach = [held], at + len(held)
         while reach < end * FRAME and (block := next(source, None)) is not None:
             if reach <= start * FRAME:
@@ -42,7 +41,7 @@ def _samples(track: Track) -> Iterator[Samples]:
         yield samples
 
 
-def _spans(track: Track, by_utterance: bool) -> Iterator[tuple[int, int]]:
+def _spans(track: Track, longest: int, by_utterance: bool) -> Iterator[tuple[int, int]]:
     levels = track.levels if track.own is None else track.levels * track.own
     spans = [(0, len(levels))]
     if by_utterance and track.own is not None:
@@ -52,9 +51,9 @@ def _spans(track: Track, by_utterance: bool) -> Iterator[tuple[int, int]]:
     for start, end in spans:
         while start < end:
             cut = end
-            if end - start > LONGEST:
-                first = start + LONGEST - _SEARCHED
-                nearby = np.convolve(levels[first : start + LONGEST], np.ones(5), "valid")
+            if end - start > longest:
+                first = start + longest * 3 // 4
+                nearby = np.convolve(levels[first : start + longest], np.ones(5), "valid")
                 cut = first + int(nearby.argmin()) + 2
             if levels[start:cut].max() > SILENCE:
                 yield start, cut

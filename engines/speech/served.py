@@ -18,6 +18,8 @@ from engines.wire import Endpoint
 from visits.errors import Unscored
 from visits.types import Turn
 
+CLIP_SECONDS = 300
+"""9.6 MB as WAV. vLLM refuses more than 600 s or 25 MB."""
 MOST_RECORDINGS = 8
 """At once, since each holds a clip in memory."""
 PROBE = Clip(as_wav(np.zeros(RATE, np.float32)))
@@ -79,5 +81,5 @@ class ServedRecogniser:
 
 
 def _wavs(track: Track) -> Iterator[tuple[float, float, bytes]]:
-    for start, samples in clips(track, by_utterance=True):
+    for start, samples in clips(track, CLIP_SECONDS, by_utterance=True):
         yield start, start + len(samples) / RATE, as_wav(samples)

@@ -1,6 +1,8 @@
 """Transcription with faster-whisper: a blocking function of arguments that can be pickled."""
 
+import ctypes
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
@@ -20,6 +22,8 @@ WORKERS = 2
 """Recordings at once. More cores speed up each, which takes no more memory."""
 _PAUSE = 0.7
 """Seconds between two words in which someone else may have spoken."""
+_CLIP = 120
+"""Seconds. The VAD and the spectrogram take a megabyte for each."""
 _LOADING = threading.Lock()
 
 
@@ -43,6 +47,12 @@ def _load(folder: Path, device: str, compute_type: str | None) -> Any:
     )
 
 
+def _release_memory() -> None:
+    """glibc keeps what loading and decoding free: 800 MB for whisper-small."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 def transcribe(
     folder: Path,
     paths: Sequence[Path],
@@ -53,6 +63,7 @@ def transcribe(
     tracks = find_tracks(paths, settings.channels)
     with _LOADING:
         model = _load(folder, settings.device or default_device(), settings.compute_type)
+        _release_memory()
     return [list(_hear(model, track, settings, stopped)) for track in tracks]
 
 
@@ -60,7 +71,7 @@ def _hear(
     model: Any, track: Track, settings: Settings, stopped: Callable[[], bool]
 ) -> Iterator[Turn]:
     language = settings.language
-    for offset, samples in clips(track):
+    for offset, samples in clips(track, _CLIP):
         segments, found = model.transcribe(
             samples,
             language=language,
@@ -76,18 +87,24 @@ def _hear(
             if stopped():
                 raise InterruptedError
             language = found.language
-            yield from _phrases(segment.words, offset)
+            yield from phrases(segment.words, offset)
+        _release_memory()
 
 
-def _phrases(words: Sequence[Any], offset: float) -> Iterator[Turn]:
+def phrases(words: Sequence[Any], offset: float) -> Iterator[Turn]:
     """A segment runs on across pauses and changes of speaker; a phrase does not."""
-    cuts = [
-        index
-        for index, (last, word) in enumerate(pairwise(words), 1)
-        if word.word.startswith(" ")
-        and (word.start - last.end > _PAUSE or last.word.endswith((".", "?", "!")))
-    ]
-    for start, end in pairwise([0, *cuts, len(words)]):
-        if text := "".join(word.word for word in words[start:end]).strip():
-            times = words[start].start, words[end - 1].end
-            yield Turn(None, text, *(round(offset + float(time), 2) for time in times))
+    ends = [index for index, word in enumerate(words, 1) if word.word.endswith((".", "?", "!"))]
+    whole = [index for index in ends if index < len(words) and words[index].word.startswith(" ")]
+    for first, last in pairwise([0, *whole, len(words)]):
+        sentence = words[first:last]
+        pauses = [
+            index
+            for index, (before, word) in enumerate(pairwise(sentence), 1)
+            if word.word.startswith(" ") and word.start - before.end > _PAUSE
+        ]
+        # Where the VAD took out a pause, the word next to it is often timed on its wrong side.
+        stray = 1 in pauses and sentence[0].word[-1].isalpha()
+        for start, end in pairwise([0, *pauses[stray:], len(sentence)]):
+            if text := "".join(word.word for word in sentence[start:end]).strip():
+                times = sentence[max(start, stray)].start, sentence[end - 1].end
+                yield Turn(None, text, *(round(offset + float(time), 2) for time in times))

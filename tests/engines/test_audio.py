@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from engines.speech import clips
 from engines.speech.audio import RATE, BadRecording, blocks
+from engines.speech.clips import clips
 from engines.speech.settings import Channels
 from engines.speech.tracks import find_tracks
 from tests.recordings import CODECS, in_turn, tone, write
@@ -67,16 +67,14 @@ def test_silence_and_hiss_are_silent(tmp_path, samples):
 def test_a_voice_that_leaks_into_the_other_channel_is_heard_once(tmp_path):
     path = write(tmp_path / "a.wav", TALK + 0.2 * TALK[::-1] + NOISE)
     for number, track in enumerate(find_tracks([path], Channels.AUTO)):
-        found = [(at, at + len(clip) / RATE) for at, clip in clips.clips(track, by_utterance=True)]
+        found = [(at, at + len(clip) / RATE) for at, clip in clips(track, 60, by_utterance=True)]
         np.testing.assert_allclose(found, SPANS[number::2], atol=0.35)
 
 
-def test_long_audio_is_cut_at_pauses_and_loses_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(clips, "LONGEST", 130)
-    monkeypatch.setattr(clips, "_SEARCHED", 60)
+def test_long_audio_is_cut_at_pauses_and_loses_nothing(tmp_path):
     path = write(tmp_path / "a.flac", np.tile(MONO, 5))
-    starts, parts = zip(*clips.clips(*find_tracks([path], Channels.AUTO)), strict=True)
-    assert len(parts) > 3 and max(map(len, parts)) <= 13 * RATE
+    starts, parts = zip(*clips(*find_tracks([path], Channels.AUTO), 15), strict=True)
+    assert len(parts) > 3 and max(map(len, parts)) <= 15 * RATE
     assert all(np.abs(part[:100]).max() < 0.001 for part in parts[1:])
     np.testing.assert_array_equal(np.concatenate(parts), np.concatenate([*blocks(path)], axis=1)[0])
     np.testing.assert_allclose(starts[1:], np.cumsum([len(part) / RATE for part in parts[:-1]]))

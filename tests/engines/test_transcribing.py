@@ -5,6 +5,7 @@ import pickle
 import shutil
 import wave
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -157,3 +158,13 @@ def test_whisper_hears_each_channel_and_names_the_bad_recordings(bench, recordin
 def test_settings_that_whisper_cannot_honour_are_refused_at_the_start(bench, settings, message):
     with pytest.raises(InputError, match=message):
         hear(bench, TINY, settings=settings)
+
+
+def test_a_word_timed_before_a_pause_stays_with_its_sentence():
+    starts = {" Any": 0, " allergies?": 0.5, " We": 1, " stop": 4, " that,": 4.5, " then": 9}
+    words = [SimpleNamespace(word=word, start=at, end=at + 0.5) for word, at in starts.items()]
+    assert list(whisper.phrases(words, 100)) == [
+        Turn(None, "Any allergies?", 100, 101),
+        Turn(None, "We stop that,", 104, 105),
+        Turn(None, "then", 109, 109.5),
+    ]
