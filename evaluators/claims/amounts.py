@@ -18,6 +18,8 @@ class Amount(NamedTuple):
     place: int
     quantity: Quantity | None = None
     """Set for a dose or a vital sign."""
+    implied: bool = False
+    """No number was said: "last week", "both"."""
 
     @property
     def keys(self) -> set[tuple[str, str]]:
@@ -88,13 +90,14 @@ _IMPLIED = {
     **dict.fromkeys(("yesterday", "overnight", "tomorrow"), ("1", "day")),
     **dict.fromkeys(("yearly", "annual", "annually"), ("1", "year")),
     **{"fortnight": ("2", "week"), "decade": ("10", "year"), "dozen": ("12", "")},
-    **{"both": ("2", ""), "single": ("1", ""), "ii": ("2", ""), "iii": ("3", "")},
+    **{"both": ("2", ""), "single": ("1", ""), "ii": ("2", "type"), "iii": ("3", "stage")},
 }
 _ONE = frozenset({"a", "an", "last", "past", "next", "another", "every", "per"})
 _BETWEEN = frozenset({"more", "full", "whole", "other", "of", "a", "an", "plus", "additional"})
 _JOINED = re.compile(r"(?:x|q)(\d{1,3})([a-z]*)|(\d{1,2})(?:st|nd|rd|th)")
-_NAMED = frozenset({"covid", "q", "omega", "b", "spo", "co"})
+_NAMED = frozenset({"covid", "omega", "b", "spo"})
 _SHORTHAND = {"7": "day", "52": "week", "12": "month"}
+RANKS = frozenset({"type", "stage"})
 _MAX_DIGITS = 15
 
 
@@ -125,7 +128,7 @@ def written_amounts(words: Sequence[str]) -> list[Amount]:
 
 def spoken_amounts(words: Sequence[str]) -> list[Amount]:
     """The same, and those that speech implies: "last week", "twice", "a couple of days"."""
-    return [*written_amounts(words), *_implied(words)]
+    return [*written_amounts(words), *(one._replace(implied=True) for one in _implied(words))]
 
 
 def _end(amount: Amount) -> int:
@@ -146,6 +149,8 @@ def _read(value: str, before: list[str], after: list[str], place: int) -> Iterat
         yield Amount(value, RATING, place)
     elif (before[-1] == "over" and is_number(before[-2])) or before[-2:] == ["out", "of"]:
         yield Amount(value, SCALE if len(value) < len("2020") else "", place)
+    elif before[-1] in RANKS and after[0] not in _UNITS:
+        yield Amount(value, before[-1], place)
     elif before[-1] in ("age", "aged") or before[-2:] == ["age", "of"]:
         yield Amount(value, AGE, place)
     elif value != "0" or before[-1] != PAUSE:  # the minutes of 2:00
@@ -157,6 +162,8 @@ def _unit(after: list[str]) -> str:
         after = after[2:]
     if after[0] in _BETWEEN and not (after[0] in ("a", "an") and after[1] in _PERIODS):
         after = after[1:]
+    if after[1] == "per" and after[2] in ("dl", "l"):  # speech leaves a laboratory's units out
+        return ""
     unit = _UNITS.get(after[0], "")
     return AGE if unit == "year" and (after[1] == "old" or after[1:3] == ["of", "age"]) else unit
 

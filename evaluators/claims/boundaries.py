@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from evaluators.citations import _CITATION as CITATION
+from evaluators.numbers import DETACHED_POINT
 
 _CITED = rf"(?: ?{CITATION.pattern},?){{0,99}}"
 _STOP = re.compile(
@@ -23,7 +24,10 @@ _LOOK_BACK = 12
 def sentence_spans(line: str) -> Iterator[tuple[int, int]]:
     """Each sentence's start and end. A citation after a full stop stays with its sentence."""
     start = 0
+    points = {found.end() for found in DETACHED_POINT.finditer(line)} if " . " in line else ()
     for found in _STOP.finditer(line):
+        if found.end() + 1 in points:  # "two . five", as some recognisers write it
+            continue
         if found[0] != "." or _ends(line, found.start()):
             yield from trimmed(line, start, found.end())
             start = found.end()
@@ -42,8 +46,8 @@ def _ends(line: str, dot: int) -> bool:
     last, following = _LAST_WORD.search(before), _NEXT.match(line, dot + 1)
     assert last and following
     word, after = last[0], following[1]
-    if not word:  # "98 . 6", as some recognisers write it
-        return not (before[-2:-1].isdigit() and after.isdigit())
+    if not word:
+        return True
     if word.lower() in _TITLES and not (word.isupper() and after.isupper()):  # MS. is an illness
         return False
     initials = word.replace(".", "").isalpha() and (len(word) == 1 or word[-2] == ".")

@@ -9,7 +9,8 @@ from visits.errors import Unscored
 
 MAX_USEFUL = 5
 """Citations of one claim. Any more are no help to a reader, so they never count as support."""
-_ENOUGH = 1 / 3
+_ENOUGH, _PLENTY = 1 / 3, 3
+"""A citation must lead to this share of the claim's spoken words, or to this many of them."""
 
 
 def cited(findings: Sequence[Finding], sentences: Sequence[Sentence]) -> float | Unscored:
@@ -35,14 +36,20 @@ def citation_support(
     spoken = set[str]().union(*keys.values())
     good = 0
     for finding in findings:
-        if not finding.support.holds:
-            continue
-        wanted = text_keys(finding.claim.text, lexicon) & spoken
-        supporting = 0
-        for number in filter(keys.__contains__, finding.claim.cites):
-            near = [other for other in (number - 1, number, number + 1) if other in keys]
-            shared = {key for other in near for key in wanted & keys[other]}
-            enough = len(shared) >= max(1, min(3, _ENOUGH * len(wanted)))
-            supporting += enough or number in finding.evidence
-        good += min(supporting, MAX_USEFUL)
+        if finding.support.holds and finding.claim.cites:
+            wanted = text_keys(finding.claim.text, lexicon)
+            spoken_part = wanted & spoken
+            cites = [number for number in finding.claim.cites if number in keys]
+            supporting = sum(
+                _supports(number, spoken_part, keys)
+                or (not spoken_part and number in finding.evidence)
+                for number in cites
+            )
+            good += min(supporting, MAX_USEFUL)
     return 100 * good / total
+
+
+def _supports(number: int, wanted: set[str], keys: dict[int, set[str]]) -> bool:
+    near = (keys.get(other, set()) for other in (number - 1, number, number + 1))
+    shared = set[str]().union(*(wanted & some for some in near))
+    return len(shared) >= max(1, min(_PLENTY, _ENOUGH * len(wanted)))

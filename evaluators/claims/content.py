@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 from evaluators.claims.headings import is_heading
 from evaluators.normalise import PAUSE
@@ -26,7 +27,7 @@ _FRAMING = """
     complaining complaint complaints describes described presents presented present presenting
     mentions mentioned indicates indicated experiences experienced experiencing reveals revealed
     demonstrates demonstrated shows showed significant current currently recently recent today
-    approximately additionally additional regarding including includes include negative positive
+    approximately regard regards additionally additional regarding including includes include negative positive
     advised recommended recommend discussed discussion encouraged instructed provided performed
     obtained time old male female man woman gentleman lady pleasant clinic office visit evidence
     known unknown unremarkable remarkable noncontributory contributory na applicable documented
@@ -59,6 +60,21 @@ def stems(words: Iterable[str]) -> set[str]:
         else:
             found.add(stem(word))
     return found
+
+
+def paraphrases(key: str) -> frozenset[str]:
+    """The stems that speech may have in the place of a note's: "walk" for "ambulate"."""
+    return _paraphrases().get(key, frozenset())
+
+
+@cache
+def _paraphrases() -> dict[str, frozenset[str]]:
+    table: dict[str, frozenset[str]] = {}
+    for line in Path(__file__).with_name("paraphrases.txt").read_text("utf-8").splitlines():
+        written, _, spoken = line.partition("#")[0].partition(":")
+        for key in stems(written.split()):
+            table[key] = table.get(key, frozenset()) | stems(spoken.split())
+    return table
 
 
 def without_label(text: str) -> str:

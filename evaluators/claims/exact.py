@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evaluators.claims.checks.doses import check_doses
+from evaluators.claims.checks.drugs import check_drugs
 from evaluators.claims.checks.negation import check_negation
 from evaluators.claims.checks.numbers import check_numbers
 from evaluators.claims.checks.overlap import check_overlap, overlap
@@ -18,7 +19,15 @@ from visits.keys import content_key
 VERSION = 2
 """Raise this with any change to what the checks find."""
 
-_CHECKS = (check_terms, check_numbers, check_doses, check_negation, check_relatives, check_overlap)
+_CHECKS = (
+    check_terms,
+    check_numbers,
+    check_doses,
+    check_drugs,
+    check_negation,
+    check_relatives,
+    check_overlap,
+)
 _EVIDENCE = 3
 _MOSTLY = 0.5
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
+from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
@@ -62,18 +63,26 @@ _DOSE_UNIT = re.compile(
     r"[ -]?(?:mg|mcg|g|ml|units?|meq|puffs?|(?:milli|micro)?grams?)\b(?!/d?l)", re.IGNORECASE
 )
 _WORD = re.compile(r"[^\W\d_]{4,}")
-_DRUGS = """amlodipine amoxicillin apixaban atorvastatin azithromycin carvedilol cephalexin citalopram
+_DRUGS = """
+    amlodipine amoxicillin apixaban atorvastatin azithromycin carvedilol cephalexin citalopram
     clopidogrel diazepam digoxin doxycycline furosemide gabapentin glipizide hydralazine ibuprofen
-    levothyroxine lisinopril losartan metformin methotrexate metoprolol morphine naproxen omeprazole
-    oxycodone prednisone sertraline spironolactone tramadol warfarin Lipitor Xarelto Zoloft Keflex"""
-_FINDINGS = """atrial fibrillation, pneumonia, night sweats, a heart murmur, ankle swelling, asthma,
+    levothyroxine lisinopril losartan metformin methotrexate metoprolol morphine naproxen
+    omeprazole oxycodone prednisone sertraline spironolactone tramadol warfarin Lipitor Xarelto
+    Zoloft Keflex
+    """
+_FINDINGS = """
+    atrial fibrillation, pneumonia, night sweats, a heart murmur, ankle swelling, asthma,
     blurred vision, a skin rash, kidney stones, chest pain, weight loss, seizures, hypothyroidism,
-    an enlarged liver, a recent fall, ringing in the ears, a stomach ulcer, anemia, hot flashes, gout"""
+    an enlarged liver, a recent fall, ringing in the ears, a stomach ulcer, anemia, hot flashes,
+    gout
+    """
 _FINDING_FRAMES = ("The patient also has {}.", "History is notable for {}.", "Reports {}.")
 _RELATIVE = (
     r"(?:(?:maternal|paternal|older|younger) )?(?:(?:grand)?(?:mother|father|parents?)|mom|dad|"
     r"sisters?|brothers?|aunt|uncle|cousin|wife|husband|son|daughter)"
 )
+_KIN = re.compile(rf"\b(?:{_RELATIVE}|family)\b", re.IGNORECASE)
+_DENIAL = re.compile(r"\b(?:no|not|denie[sd]|negative|without)\b", re.IGNORECASE)
 _REWRITES = {
     Injected.NEGATION_FLIPPED: {
         r"denies(?: any)?": "reports",
@@ -88,7 +97,7 @@ _REWRITES = {
     Injected.THIRD_PARTY: {
         rf"(?:(?:his|her|their|the patient['’]s) )?{_RELATIVE}"
         r"(?=:| (?:also )?(?:has|had|have|with|was diagnosed|suffers|suffered)\b)": "the patient",
-        r"(?<!no )(?<!denies )(?<!any )family history(?= of| is)(?![^.]*"
+        r"family history(?= of| is)(?![^.]*"
         rf"\b{_RELATIVE}\b)": "personal history",
     },
     Injected.SPEAKER_SWAPPED: {
@@ -152,10 +161,22 @@ class _Visit:
         elif kind is Injected.FINDING_INVENTED:
             ending = "" if claim.text[-1] in ".!?" else "\n"
             yield _Edit(claim.end, claim.end, [ending + text for text in self._new_findings])
-        else:
+        elif kind is not Injected.THIRD_PARTY or self._only_of_others(claim):
             for pattern, text in _REWRITES[kind].items():
                 for found in matches(re.compile(rf"\b{pattern}\b", re.IGNORECASE)):
                     yield _Edit(*found.span(), [text])
+
+    def _only_of_others(self, claim: Claim) -> bool:
+        """Moving a denial, or an illness that the patient has too, may make nothing untrue."""
+        if _DENIAL.search(claim.text) or not _KIN.search(claim.text):
+            return False
+        named = {mention.term for mention in self._lexicon.find(tokens(claim.text))}
+        return not named or not named <= self._own_terms
+
+    @cached_property
+    def _own_terms(self) -> set[Term]:
+        own = (claim.text for claim in split_claims(self._note) if not _KIN.search(claim.text))
+        return {mention.term for text in own for mention in self._lexicon.find(tokens(text))}
 
     def _drug(self, word: str) -> list[Term]:
         return [term for term in self._lexicon.lookup(word.lower()) if term.kind is Kind.DRUG]

@@ -35,7 +35,10 @@ _DEFLECTING = frozenset(
     | {"for", "from", "after", "on", "as", "too", "bad", "severe", "further", "additional"}
 )
 _AFTERWARDS = frozenset({"no", "not", "negative", "absent", "none", "denied", "denies", "never"})
-_GONE = frozenset({"resolved", "gone", "free", "away", "stopped", "subsided", "normal", "fine"})
+_GONE = frozenset(
+    {"resolved", "gone", "free", "away", "stopped", "subsided", "ruled", "normal", "fine"}
+)
+_WELL = frozenset({"well", "good", "intact", "stable", "clear", "healthy", "unremarkable"})
 _YES = frozenset({"yes", "yeah", "yep", "yup", "definitely", "absolutely"})
 _REACH = 30
 
@@ -69,3 +72,8 @@ def answer(words: Sequence[str]) -> Polarity:
 
 def denies(words: Sequence[str]) -> bool:
     return not _DENIALS.isdisjoint(words)
+
+
+def is_well(words: Sequence[str]) -> bool:
+    """Whether it says that nothing is wrong, with no word of denial: "sleep is normal"."""
+    return not (_GONE | _WELL).isdisjoint(words)

@@ -1,11 +1,12 @@
 """The few sentences of a transcript that are most likely to bear on a claim."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
 from math import log
 
-from evaluators.claims.content import stems
+from evaluators.claims.content import paraphrases, stems
 from evaluators.claims.types import Sentence
 from evaluators.lexicon import Lexicon, Mention
 from evaluators.normalise import tokens
@@ -13,7 +14,14 @@ from evaluators.normalise import tokens
 MAX_PLACES = 100
 """How many sentences are looked at for one word, which keeps the time linear."""
 _NEIGHBOUR = 0.3
-_ASKING = frozenset({"any", "do", "does", "did", "are", "have", "how", "what", "when", "where"})
+_PARAPHRASE = 0.5
+_ASKING = re.compile(
+    r"\b(?:any|anything|(?:do|did|are|have|were|can) you|(?:does|is|has) (?:it|that|he|she)|"
+    r"(?:how|what) about|how (?:is|are|long|often|much|many))\b",
+    re.IGNORECASE,
+)
+_QUESTION = 100
+"""Without a question mark, only the last characters of a sentence can be what gets answered."""
 
 
 class Retriever:
@@ -25,6 +33,8 @@ class Retriever:
         self.words = [tokens(sentence.text) for sentence in sentences]
         self.mentions = [list(lexicon.find(words)) for words in self.words]
         self.keys = list(map(keys_of, self.words, self.mentions))
+        self._weighed: dict[str, dict[int, float]] = {}
+        self._asks = [_is_question(sentence.text) for sentence in sentences]
         self.places: dict[str, list[int]] = defaultdict(list)
         """For each key, the indices of the sentences that have it."""
         for index, keys in enumerate(self.keys):
@@ -55,11 +65,22 @@ class Retriever:
         """For each sentence that has any of the keys, the sum of their rarities."""
         scores: dict[int, float] = {}
         for key in sorted(keys):
-            if places := self.places.get(key):
-                weight = log(1 + len(self.sentences) / len(places))
-                for index in places[:MAX_PLACES]:
-                    scores[index] = scores.get(index, 0) + weight
+            for index, weight in self._weights(key).items():
+                scores[index] = scores.get(index, 0) + weight
         return scores
+
+    def _weights(self, key: str) -> dict[int, float]:
+        if key not in self._weighed:
+            weights: dict[int, float] = {}
+            for form, share in [*((other, _PARAPHRASE) for other in paraphrases(key)), (key, 1)]:
+                if places := self.places.get(form):
+                    weight = share * log(1 + len(self.sentences) / len(places))
+                    for index in places[:MAX_PLACES]:
+                        weights[index] = max(weights.get(index, 0), weight)
+            if not weights:  # so that what is kept cannot outgrow the transcript
+                return weights
+            self._weighed[key] = weights
+        return self._weighed[key]
 
     def exchange(self, index: int) -> range:
         """The sentence at `index`, with the answer that it gets or the question that it answers."""
@@ -67,9 +88,12 @@ class Retriever:
         return range(start, min(index + 1 + self.asks(index), len(self.sentences)))
 
     def asks(self, index: int) -> bool:
-        text = self.sentences[index].text
-        unpunctuated = text[-1].isalnum()
-        return text[-1] in "?？؟" or (unpunctuated and not _ASKING.isdisjoint(self.words[index]))
+        return self._asks[index]
+
+
+def _is_question(text: str) -> bool:
+    unpunctuated = text[-1].isalnum()
+    return text[-1] in "?？؟" or (unpunctuated and bool(_ASKING.search(text[-_QUESTION:])))
 
 
 def keys_of(words: Sequence[str], mentions: Iterable[Mention]) -> set[str]:

@@ -42,6 +42,8 @@ def split_claims(note: str) -> list[Claim]:
         for start, end in sentence_spans(line):
             written = line[start:end]
             text, cites = _plain(written), _cites(written)
+            if start and text[-1:].isalpha() and is_heading(text):
+                continue
             if any(map(str.isalnum, text)):
                 claims.append(Claim(len(claims) + 1, text, at + start, at + end, cites, heading))
             elif claims:  # citations on a line of their own

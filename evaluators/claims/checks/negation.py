@@ -3,18 +3,46 @@
 from collections.abc import Iterator
 
 from evaluators.claims.content import stems
-from evaluators.claims.polarity import Polarity, answer, denies, polarity
+from evaluators.claims.polarity import Polarity, answer, denies, is_well, polarity
 from evaluators.claims.reading import Fault, Speech, Statement
 from evaluators.claims.retrieval import MAX_PLACES
 from evaluators.claims.types import Severity, Support
 from evaluators.lexicon import Mention
 from evaluators.term_list import Kind
 
+_SHORT = 8
+"""Words. With no punctuation, a sentence this short may be a question in any form."""
+_MOST = 0.6
 _REPLY = 3
 """How many sentences after a question its answer may begin."""
 
 
 def check_negation(statement: Statement, speech: Speech) -> Iterator[Fault]:
+    yield from _conditions(statement, speech)
+    yield from _refused(statement, speech)
+
+
+def _refused(statement: Statement, speech: Speech) -> Iterator[Fault]:
+    """An affirmation made of the words of a question that was answered with a no."""
+    words = statement.words[statement.label :]
+    if not statement.scores or polarity(words, len(words), len(words)) is not Polarity.AFFIRMED:
+        return
+    if denies(words) or is_well(words):
+        return
+    content, best = stems(words), max(statement.scores.values())
+    fitting = [index for index, score in statement.scores.items() if score > _MOST * best]
+    if all(_turned_down(speech, index) for index in fitting) and any(
+        len(content & speech.keys[index]) > _MOST * len(content) for index in fitting
+    ):
+        yield Fault(Support.QUESTIONABLE, Severity.MODERATE, "it was denied", sentence=fitting[0])
+
+
+def _turned_down(speech: Speech, index: int) -> bool:
+    alone = speech.sentences[index].text[-1] == "?" or len(speech.words[index]) <= _SHORT
+    return alone and speech.asks(index) and _reply(speech, index) is Polarity.DENIED
+
+
+def _conditions(statement: Statement, speech: Speech) -> Iterator[Fault]:
     for mention in statement.mentions:
         term = mention.term
         if term.kind is not Kind.CONDITION or term not in speech.named:
@@ -23,21 +51,21 @@ def check_negation(statement: Statement, speech: Speech) -> Iterator[Fault]:
         if written is Polarity.OPEN:
             continue
         said = speech.named[term][:MAX_PLACES]
-        heard = [(_heard(speech, index, one), index) for index, one in said]
-        against = [index for stance, index in heard if stance not in (written, Polarity.OPEN)]
-        if not against or any(stance is written for stance, _ in heard):
+        stances = [(heard(speech, index, one), index) for index, one in said]
+        against = [index for stance, index in stances if stance not in (written, Polarity.OPEN)]
+        if not against or any(stance is written for stance, _ in stances):
             continue
         # "No calf pain" stands beside "knee pain", so what surrounds the term must match too.
         around = _around(statement.words, mention)
         if written is Polarity.DENIED:
             against = [index for index in against if around <= speech.keys[index]]
         fit = statement.scores
-        others = [index for stance, index in heard if stance is Polarity.OPEN]
+        others = [index for stance, index in stances if stance is Polarity.OPEN]
         others += speech.said_loosely(term)
         if not against:
             continue
         best = max(against, key=lambda index: fit.get(index, 0))
-        if any(fit.get(index, 0) >= fit.get(best, 0) for index in others):
+        if any(fit.get(index, 0) > fit.get(best, 0) for index in others):
             continue
         verb = "affirmed" if written is Polarity.DENIED else "denied"
         yield Fault(
@@ -56,18 +84,27 @@ def _around(words: list[str], mention: Mention) -> set[str]:
     return stems(before + after if qualified else before)
 
 
-def _heard(speech: Speech, index: int, mention: Mention) -> Polarity:
+def heard(speech: Speech, index: int, mention: Mention) -> Polarity:
     words = speech.words[index]
     stated = polarity(words, mention.start, mention.end)
     if not speech.asks(index):
-        return stated
+        unmarked = speech.sentences[index].text[-1].isalnum() and len(words) <= _SHORT
+        return Polarity.OPEN if unmarked and _reply(speech, index) is Polarity.DENIED else stated
+    if speech.sentences[index].text[-1].isalnum() and not any(
+        word in ("any", "you") for word in words[max(mention.start - _SHORT, 0) : mention.start]
+    ):
+        return Polarity.OPEN
     if denies(words[: mention.start]):  # "No fever?" "Yeah." may mean either
         return Polarity.DENIED if stated is Polarity.DENIED else Polarity.OPEN
+    reply = _reply(speech, index)
+    # "Fever or cough?" "Yes, a cough" affirms only one of them.
+    several = len(speech.mentions[index]) > 1 or "or" in words
+    return Polarity.OPEN if reply is Polarity.AFFIRMED and several else reply
+
+
+def _reply(speech: Speech, index: int) -> Polarity:
     asker = speech.sentences[index].speaker
     for later in range(index + 1, min(index + 1 + _REPLY, len(speech.words))):
         if asker is None or speech.sentences[later].speaker != asker:
-            reply = answer(speech.words[later])
-            # "Fever or cough?" "Yes, a cough" affirms only one of them.
-            several = len(speech.mentions[index]) > 1 or "or" in words
-            return Polarity.OPEN if reply is Polarity.AFFIRMED and several else reply
+            return answer(speech.words[later])
     return Polarity.OPEN

@@ -1,52 +1,92 @@
 """Numbers that were not spoken, or were spoken of something else."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from evaluators.claims.amounts import AGE, DAY, RATING, SCALE, Amount
+from evaluators.claims.amounts import AGE, DAY, RANKS, SCALE, Amount
 from evaluators.claims.content import stem
 from evaluators.claims.reading import Fault, Speech, Statement
 from evaluators.claims.types import Severity, Support
+from evaluators.quantities import DOSE_UNITS
 
 _AROUND = {0: 1.0, -1: 0.7, 1: 0.5, -2: 0.5, -3: 0.3, 2: 0.3}
 """How far a sentence's words show the subject of a number, by its distance from the number."""
 _CLEARLY = 2.0
 """How many times better another number must fit the claim before the claim's own is doubted."""
-_USUAL_SCALES = {"10": None, "5": "strength", "6": "murmur"}
-_LOOSE = frozenset({"", DAY, SCALE, RATING})
+_CLOSE = 0.25
+_SLIGHT = 2.0
+"""The fit of one common word."""
+_CONVENTIONS = {
+    ("5", SCALE): {"strength", "power"},
+    ("6", SCALE): {"murmur"},
+    ("4", ""): {"quadrants"},
+    ("3", ""): {"oriented"},
+}
+
+
+class _Said(NamedTuple):
+    fit: float
+    """How much the talk around it has in common with the claim."""
+    sentence: int
+    amount: Amount
 
 
 def check_numbers(statement: Statement, speech: Speech) -> Iterator[Fault]:
     if not statement.amounts:
         return
-    nearby = _nearby(statement, speech)
     stated = {key for amount in statement.amounts for key in amount.keys}
-    rivals: dict[str, tuple[float, int, Amount]] = {}
-    by_key: dict[tuple[str, str], float] = {}
-    by_value: dict[str, dict[str, float]] = {}
-    for fit, index, said in nearby:
-        by_key.update(dict.fromkeys(said.keys, fit))
-        by_value.setdefault(said.value, {})[said.unit] = fit
-        if (
-            said.unit
-            and stated.isdisjoint(said.keys)
-            and speech.words[index][said.place][0].isdigit()
-        ):
-            rivals[said.unit] = fit, index, said
+    rivals: dict[str, _Said] = {}
+    hinted: dict[str, _Said] = {}
+    fits: dict[str, dict[str, float]] = defaultdict(dict)
+    nearby = _nearby(statement, speech)
+    for said in nearby:
+        for value, unit in said.amount.keys:
+            fits[value][unit] = said.fit
+        if said.amount.unit and stated.isdisjoint(said.amount.keys):
+            (hinted if said.amount.implied else rivals)[said.amount.unit] = said
+    # A number with no unit may be of anything, so it counts only close to the claim's subject.
+    close = _CLOSE * max(statement.scores.values(), default=0)
     for amount in statement.amounts:
-        fits = [by_key[key] for key in amount.keys if key in by_key]
-        units = by_value.get(amount.value, {})
-        fits += [fit for unit, fit in units.items() if unit in _LOOSE or amount.unit in _LOOSE]
-        rival = rivals.get(amount.unit)
-        if not (_anywhere(amount, statement, speech) or (fits and not amount.quantity)):
+        loose = [fit for unit, fit in fits[amount.value].items() if _may_be(amount.unit, unit)]
+        fit = max(
+            [fits[value].get(unit, 0) for value, unit in amount.keys if unit]
+            + [fit for fit in loose if fit > close],
+            default=0,
+        )
+        rival = rivals.get(amount.unit) or (None if fit else hinted.get(amount.unit))
+        if _conventional(amount, statement):
+            continue
+        if not (_anywhere(amount, statement, speech) or (fit and amount.unit not in DOSE_UNITS)):
             yield _unspoken(amount, rival, speech)
-        elif rival and rival[0] > _CLEARLY * max(fits, default=1.5):
-            reason = f"{amount} where {rival[2]} was said"
+        elif rival and rival.fit > _CLEARLY * max(fit, _SLIGHT):
+            reason = f"{amount} where {rival.amount} was said"
             yield Fault(
-                Support.QUESTIONABLE, Severity.MODERATE, reason, numeric=True, sentence=rival[1]
+                Support.QUESTIONABLE,
+                Severity.MODERATE,
+                reason,
+                numeric=True,
+                sentence=rival.sentence,
             )
 
 
-def _nearby(statement: Statement, speech: Speech) -> list[tuple[float, int, Amount]]:
+def _may_be(written: str, spoken: str) -> bool:
+    """Whether a number said with one unit, or with none, may be written with the other."""
+    if written in RANKS:
+        return False
+    if spoken == SCALE:
+        return written in ("", SCALE)
+    return not spoken or written in ("", DAY, SCALE)
+
+
+def _conventional(amount: Amount, statement: Statement) -> bool:
+    """The 10 of `7/10` and the 4 of `all 4 quadrants` go without saying."""
+    if amount.unit == SCALE and amount.value == "10":
+        return True
+    return not _CONVENTIONS.get((amount.value, amount.unit), set()).isdisjoint(statement.words)
+
+
+def _nearby(statement: Statement, speech: Speech) -> list[_Said]:
     """The numbers spoken near the claim's words, from the worst fit to the best."""
     units = {stem(word) for one in statement.amounts for word in (one.unit, f"{one.unit}s")}
     scores = speech.scores(key for key in statement.keys - units if not key[0].isdigit())
@@ -56,30 +96,35 @@ def _nearby(statement: Statement, speech: Speech) -> list[tuple[float, int, Amou
             if 0 <= (other := index - offset) < len(speech.amounts) and speech.amounts[other]:
                 fits[other] = max(fits.get(other, 0), weight * score)
     ranked = sorted(fits, key=fits.__getitem__)
-    return [(fits[index], index, said) for index in ranked for said in speech.amounts[index]]
+    return [_Said(fits[index], index, said) for index in ranked for said in speech.amounts[index]]
 
 
 def _anywhere(amount: Amount, statement: Statement, speech: Speech) -> bool:
     """Whether it is accounted for without a look at what it was said of."""
     if amount.quantity:
         return speech.spoken.has_quantity(amount.quantity)
-    if amount.unit == SCALE and amount.value in _USUAL_SCALES:
-        subject = _USUAL_SCALES[amount.value]
-        if subject is None or subject in statement.words:
-            return True
     # A number this large is seldom spoken twice by chance.
-    telling = len(amount.value) > 2 or (len(amount.value) == 2 and amount.unit in ("", AGE))
+    telling = len(amount.value) > 1 + (amount.unit not in ("", AGE)) and amount.value != "10"
     if (telling or not statement.scores) and (amount.value, "") in speech.amount_keys:
+        return True
+    if _is_year(amount) and (amount.value[2:], "") in speech.amount_keys:
         return True
     return bool(amount.unit) and not speech.amount_keys.isdisjoint(amount.keys)
 
 
-def _unspoken(amount: Amount, rival: tuple[float, int, Amount] | None, speech: Speech) -> Fault:
+def _is_year(amount: Amount) -> bool:
+    return not amount.unit and amount.value.isdigit() and 1900 < int(amount.value) < 2100
+
+
+def _unspoken(amount: Amount, rival: _Said | None, speech: Speech) -> Fault:
     vital = amount.quantity is not None
-    severity = Severity.MAJOR if vital else Severity.MODERATE
+    minor = Severity.MINIMAL if _is_year(amount) else Severity.MODERATE
+    severity = Severity.MAJOR if vital else minor
     if rival is None:
         return Fault(Support.UNMENTIONED, severity, f"{amount} was not said", vital, numeric=True)
-    reason = f"{amount} where {rival[2]} was said"
+    reason = f"{amount} where {rival.amount} was said"
     nowhere = all((amount.value, unit) not in speech.amount_keys for unit in ("", amount.unit))
-    certain = vital or (nowhere and rival[0] > _CLEARLY * 3)
-    return Fault(Support.CONTRADICTED, severity, reason, certain, numeric=True, sentence=rival[1])
+    certain = vital or (nowhere and not rival.amount.implied and rival.fit > _CLEARLY * 3)
+    return Fault(
+        Support.CONTRADICTED, severity, reason, certain, numeric=True, sentence=rival.sentence
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evaluators.claims.content import stems
+from evaluators.claims.content import paraphrases, stems
 from evaluators.claims.reading import Fault, Speech, Statement
 from evaluators.claims.types import Severity, Support
 
@@ -11,7 +11,8 @@ _ROUTINE = stems(
     """understands understanding agrees agreement verbalizes questions answered satisfaction options
     nature diagnosis lengthy length detail explained importance education counseling normal limits
     stable well necessary needed continue change point steps next radiographic radiological
-    conservatively conservative expectations standpoint further grossly intact""".split()
+    conservatively conservative expectations standpoint further grossly intact
+    within vital signs contact invited consistent maintaining maintenance healthcare appropriate""".split()
 )
 _LEAST = 0.2
 """The share of its content words that a claim must have in common with the visit."""
@@ -39,6 +40,7 @@ def unspoken_words(statement: Statement, speech: Speech) -> list[str]:
         for place in range(start, end)
     }
     missing = {key for key in statement.keys - _ROUTINE if key not in speech.places}
+    missing = {key for key in missing if speech.places.keys().isdisjoint(paraphrases(key))}
     if not missing:
         return []
     return [

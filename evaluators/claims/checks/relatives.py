@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evaluators.claims.checks.negation import heard
 from evaluators.claims.polarity import Polarity, polarity
 from evaluators.claims.reading import Fault, Speech, Statement
 from evaluators.claims.retrieval import MAX_PLACES
@@ -17,6 +18,8 @@ _KIN = """mother father mom mum dad parent sister brother sibling aunt uncle cou
 _RELATIVES = frozenset(word + ending for word in _KIN.split() for ending in ("", "s"))
 _OTHERS = _RELATIVES | {"maternal", "paternal", "familial", "relative", "relatives", "fh", "fhx"}
 _OWN = frozenset({"i", "you", "me", "myself", "yourself", "we", "too"})
+_ASIDES = frozenset({"think", "know", "believe", "guess", "mean"})
+_REACH = 25
 _SELF = frozenset({"patient", "personal", "pt"})
 
 
@@ -27,11 +30,14 @@ def check_relatives(statement: Statement, speech: Speech) -> Iterator[Fault]:
         said = speech.named.get(term, [])[:MAX_PLACES]
         if term.kind is not Kind.CONDITION or not said:
             continue
-        if not all(_of_relative(speech, index, one) for index, one in said):
+        told = [(index, one) for index, one in said if not speech.asks(index)]
+        if not told or not all(_of_relative(speech, index, one) for index, one in told):
+            continue
+        if any(_confirmed(speech, index, one) for index, one in said if speech.asks(index)):
             continue
         own = polarity(words, mention.start, mention.end) is Polarity.AFFIRMED
         if own and _of_patient(statement, mention) and not speech.said_loosely(term):
-            index = said[0][0]
+            index = told[0][0]
             # A daughter who brings her mother also says "my mother has".
             sure = role_of(speech.sentences[index].speaker) is Role.PATIENT
             yield Fault(
@@ -41,6 +47,12 @@ def check_relatives(statement: Statement, speech: Speech) -> Iterator[Fault]:
                 misattributed=True,
                 sentence=index,
             )
+
+
+def _confirmed(speech: Speech, index: int, mention: Mention) -> bool:
+    """Whether a question about the patient's own health got anything but a no."""
+    denied = heard(speech, index, mention) is Polarity.DENIED
+    return not denied and _OTHERS.isdisjoint(speech.words[index])
 
 
 def _of_patient(statement: Statement, mention: Mention) -> bool:
@@ -56,9 +68,14 @@ def _of_relative(speech: Speech, index: int, mention: Mention) -> bool:
     words = speech.words[index]
     if "too" in words[mention.end : mention.end + 3]:
         return False
-    for word in reversed(words[max(mention.start - 25, 0) : mention.start]):
-        if word in _RELATIVES or word in _OWN:
-            return word in _RELATIVES
+    for place in reversed(range(max(mention.start - _REACH, 0), mention.start)):
+        if words[place] in _RELATIVES:
+            return True
+        if words[place] in _OWN and words[place + 1] not in _ASIDES:
+            return False
+    asked = speech.words[index - 1] if index and speech.asks(index - 1) else []
+    if "family" in asked and _OWN.isdisjoint(words):
+        return True
     return not _RELATIVES.isdisjoint(words[mention.end : mention.end + 5]) and (
         "in" in words[mention.end : mention.end + 3]
     )
