@@ -3,10 +3,10 @@
 import re
 
 # A bracketed number before a unit is a filled-in template, and removing it would hide a dose.
-_CITATION = re.compile(
+CITATION = re.compile(
     r"\[ ?S?\d{1,4}(?: ?[,;–-] ?S?\d{1,4})* ?\](?! ?(?:mg|mcg|ml|units?)\b)", re.IGNORECASE
 )
 
 
 def strip_citations(note: str) -> str:
-    return _CITATION.sub(" ", note)
+    return CITATION.sub(" ", note)

@@ -164,6 +164,8 @@ def _unit(after: list[str]) -> str:
         after = after[1:]
     if after[1] == "per" and after[2] in ("dl", "l"):  # speech leaves a laboratory's units out
         return ""
+    if after[0] == "y" and "o" in after[1:3]:
+        return AGE
     unit = _UNITS.get(after[0], "")
     return AGE if unit == "year" and (after[1] == "old" or after[1:3] == ["of", "age"]) else unit
 

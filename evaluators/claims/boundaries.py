@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evaluators.citations import _CITATION as CITATION
+from evaluators.citations import CITATION
 from evaluators.numbers import DETACHED_POINT
 
 _CITED = rf"(?: ?{CITATION.pattern},?){{0,99}}"

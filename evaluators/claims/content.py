@@ -33,6 +33,10 @@ _FRAMING = """
     known unknown unremarkable remarkable noncontributory contributory na applicable documented
     specified available recorded history past medical review reviewed reviewing systems exam
     examination physical findings assessment plan treatment symptoms issues problems concerns
+    seen given above apparently initially subsequently actually primarily essentially generally
+    somewhat unfortunately underwent undergo comes came received found occurred developed noticed
+    seems appears appear according addition related secondary post presentation evaluated aspect
+    area region note several multiple included o y s h x
     evaluation clinical status chief illness associated general management reasoning
     """
 EMPTY = frozenset([PAUSE, *_GRAMMAR.split(), *_FRAMING.split()])

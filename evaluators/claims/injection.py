@@ -12,7 +12,7 @@ from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
-from evaluators.citations import _CITATION as CITATION
+from evaluators.citations import CITATION
 from evaluators.claims.splitting import split_claims
 from evaluators.claims.types import Claim
 from evaluators.lexicon import Lexicon, Term

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evaluators.citations import _CITATION as CITATION
+from evaluators.citations import CITATION
 from evaluators.claims.boundaries import sentence_spans
 from evaluators.claims.headings import is_heading, names_section
 from evaluators.claims.types import Claim

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from evaluators.claims.amounts import AGE
 from evaluators.claims.content import paraphrases, stems
 from evaluators.claims.reading import Fault, Speech, Statement
 from evaluators.claims.types import Severity, Support
+from evaluators.numbers import is_number
 
 # What a note says of any consultation, which states nothing of the patient's health.
 _ROUTINE = stems(
@@ -39,6 +41,9 @@ def unspoken_words(statement: Statement, speech: Speech) -> list[str]:
         if speech.has_term(term)
         for place in range(start, end)
     }
+    # The check of numbers knows more of their forms than a match of words.
+    covered.update(place for place, word in enumerate(statement.words) if is_number(word))
+    covered.update(one.place + 1 for one in statement.amounts if one.unit == AGE)
     missing = {key for key in statement.keys - _ROUTINE if key not in speech.places}
     missing = {key for key in missing if speech.places.keys().isdisjoint(paraphrases(key))}
     if not missing:
