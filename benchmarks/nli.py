@@ -1,9 +1,8 @@
 """What the NLI model adds to the exact checks, on reference notes with injected errors.
 
-    python benchmarks/nli.py VISITS [--slice test] [--visits 20] [--clean 10]
+    python benchmarks/nli.py VISITS [--slice audit] [--visits 40] [--model NAME]
 
-Each claim is verified alone, under its heading. Recall on injected errors says nothing about
-natural ones.
+Recall on injected errors says nothing about natural ones.
 """
 
 import argparse
@@ -16,7 +15,6 @@ from random import Random
 from evaluators.claims.exact import ExactChecks
 from evaluators.claims.injection import Injected, inject
 from evaluators.claims.nli import DEFAULT_MODEL, NliVerifier
-from evaluators.claims.splitting import split_claims
 from evaluators.lexicon import load_lexicon
 from visits.notes import read_references
 from visits.types import Slice
@@ -25,9 +23,8 @@ from visits.types import Slice
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path", type=Path)
-    parser.add_argument("--slice", type=Slice, default=Slice.TEST)
+    parser.add_argument("--slice", type=Slice, default=Slice.AUDIT)
     parser.add_argument("--visits", type=int, default=40)
-    parser.add_argument("--clean", type=int, default=10, help="untouched claims a visit")
     parser.add_argument("--model", default=DEFAULT_MODEL)
     options = parser.parse_args()
     lexicon, rng = load_lexicon(), Random(0)
@@ -35,15 +32,13 @@ async def main() -> None:
     visits = [v for v in read_references(options.path) if v.slice is options.slice]
     flags = defaultdict(list)
     for visit in visits[: options.visits]:
-        transcript, claims = visit.transcript.text, split_claims(visit.note)
-        cases = [("untouched", c) for c in rng.sample(claims, min(options.clean, len(claims)))]
+        transcript = visit.transcript.text
+        found = [await verifier.verify(visit.note, transcript) for verifier in verifiers]
+        flags["untouched"] += [[not f.support.holds for f in fs] for fs in zip(*found, strict=True)]
         for kind in Injected:
             if made := inject(visit.note, transcript, kind, rng, lexicon):
-                cases.append((kind.value, split_claims(made.note)[made.claim - 1]))
-        for kind, claim in cases:
-            note = f"{claim.heading or ''}\n\n{claim.text}"
-            found = [await verifier.verify(note, transcript) for verifier in verifiers]
-            flags[kind].append([any(not f.support.holds for f in one) for one in found])
+                found = [await verifier.verify(made.note, transcript) for verifier in verifiers]
+                flags[kind.value].append([not one[made.claim - 1].support.holds for one in found])
     print("| Claims | Count | Exact checks flag | With NLI |\n| --- | --- | --- | --- |")
     for kind, rows in flags.items():
         shares = " | ".join(f"{sum(one) / len(rows):.1%}" for one in zip(*rows, strict=True))

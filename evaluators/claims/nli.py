@@ -20,7 +20,7 @@ VERSION = 1
 _PASSAGES = 3
 _ENTAILED = 0.5
 _CONTRADICTED = 0.8
-_ON_TOPIC = 0.5
+_ON_TOPIC = 0.7
 """The share of a claim's keys that a passage must hold to contradict it."""
 
 

@@ -11,15 +11,17 @@ _BEFORE, _AFTER = 7, 5
 """Words kept around them, to hold a negation or an answer."""
 
 _NEGATION = re.compile(
-    r"\b(?:no|not|nope|nah|never|none|nothing|neither|without|cannot|negative|uh-uh|mm-mm)\b|n['’]t\b",
+    r"\b(?:no|not|nope|nah|never|none|nothing|neither|without|cannot|negative|uh-uh|mm-mm)\b"
+    r"|n['’]t\b",
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"([^:]{1,40}): +(?=\S+ \S)")
 _SUBJECT = r"^(?:(?:the )?patient |s?he )?(?:also )?"
+_AFFIRMS = r"(?:endorse[sd]|report(?:s|ed)|complains of|(?:is )?positive for)"
 _THING = r"(?! (?:that|s?he|they|it|his|her|the|no)\b)(?: any)?(?: having| experiencing)?"
 _SHORTHAND = {
     rf"{_SUBJECT}(?:denie[sd]|(?:is )?negative for){_THING}": "There is no",
-    rf"{_SUBJECT}(?:endorse[sd]|report(?:s|ed)|complains of|(?:is )?positive for){_THING}": "There is",
+    rf"{_SUBJECT}{_AFFIRMS}{_THING}": "There is",
     r"\bdenie[sd](?: any)?\b": "has no",
     r"\bendorse[sd]\b": "has",
 }
