@@ -8,15 +8,16 @@ from evaluators.claims.splitting import split_claims
 from evaluators.claims.types import Verifier
 from evaluators.judges import judge
 from evaluators.lexicon import load_lexicon
+from evaluators.schema import ScoringSection, VerifierName
 from knobs.desk import TEMPLATES, Desk
 from knobs.kind import Context, Kind, one_of
 from knobs.kinds.model import MODEL
 from knobs.locating import under
-from knobs.space import Value
+from knobs.space import Space, Value
 from knobs.verifying.editing import edited
 from knobs.verifying.rewriting import rewrites
 from visits.errors import Unscored
-from visits.schema import Section
+from visits.schema import Section, wrong
 
 VERSION = 1
 """Raise this with any change to what `knobs.verifying` makes of a note."""
@@ -26,6 +27,8 @@ class OwnVerifier(Section):
     name: str | None = None
     action: str = "drop"
     model: str | None = None
+    """An alias under `models`, or else `nli`."""
+    nli_model: str | None = None
 
 
 @dataclass
@@ -68,6 +71,23 @@ async def _none(_: Desk, note: str, transcript: str) -> str:
     return note
 
 
+def _nli(model: str | None) -> Verifier:
+    from evaluators.claims.nli import DEFAULT_MODEL, NliVerifier
+
+    return NliVerifier(load_lexicon(), model or DEFAULT_MODEL)
+
+
+def check_filters(space: Space, scoring: ScoringSection) -> None:
+    """Refuse a filter that is the NLI model which scores. Judges are checked by their aliases."""
+    filters = [value for _, value in space.all_values() if isinstance(value.setting, Filter)]
+    if filters and scoring.verifier is VerifierName.NLI:
+        scorer = _nli(scoring.nli_model).fingerprint
+        for value in filters:
+            if value.setting.verifier.fingerprint == scorer:
+                cause = f"the verifier '{value.name}' filters the notes with this NLI model"
+                raise wrong(f"{cause}; a model may not score its own notes", "scoring", "verifier")
+
+
 def _parse(declared: Any, context: Context) -> Value:
     if not isinstance(declared, dict):
         action = one_of(declared, ["none", "drop", "rewrite"], "a verifier")
@@ -78,16 +98,22 @@ def _parse(declared: Any, context: Context) -> Value:
     with under("action"):
         action = one_of(own.action, ["drop", "rewrite"], "an action")
     verifier: Verifier = ExactChecks(load_lexicon())
-    spec, alias = {"action": action}, None
+    spec, alias, nli_model = {"action": action}, None, None
     content = [VERSION, action, TEMPLATES.fingerprint("rewrite") if action == "rewrite" else None]
-    if own.model:
+    by_nli = own.model not in context.models and str(own.model).lower() == VerifierName.NLI
+    if own.nli_model and own.model and not by_nli:
+        raise wrong("this goes with `model: nli` only", "nli_model")
+    if by_nli or own.nli_model:
+        nli_model = context.section(ScoringSection, {"nli_model": own.nli_model}).nli_model
+        verifier, spec["model"] = _nli(nli_model), VerifierName.NLI.value
+    elif own.model:
         with under("model"):
             alias = spec["model"] = MODEL.parse(own.model, context).name
         content += [judge.VERSION, judge.TEMPLATES.fingerprint("review")]
     name = own.name or "-".join(spec.values())
     return Value(
         name,
-        spec={"name": name, **spec},
+        spec={"name": name, **spec} | ({"nli_model": nli_model} if nli_model else {}),
         setting=Filter(action == "rewrite", verifier, alias),
         content=[*content, verifier.fingerprint],
         models=(alias,) if alias else (),
