@@ -9,8 +9,10 @@ import typer
 from cli.output import JsonOption, print_json, print_table, say, tell
 
 if TYPE_CHECKING:
+    from engines.schema import ModelSection
     from evaluators.pooled import Estimate
     from evaluators.score_asr import ScoredSystems, System
+    from evaluators.score_notes import ScoredNotes
 
 app = typer.Typer(
     help="Score notes or transcripts from anywhere. Needs no queue file.", no_args_is_help=True
@@ -28,30 +30,99 @@ _TERMS_SHOWN = 15
 @app.command()
 def notes(
     reference: Annotated[
-        Path, typer.Argument(help="A table of visits: id, reference note, transcript.")
+        Path,
+        typer.Argument(
+            help="A table of visits (id, note, transcript), or a folder of transcripts."
+        ),
     ],
     notes: Annotated[Path, typer.Argument(help="A table of the notes to score: id, note.")],
     metric: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Repeatable. Default: all that need no model."),
+        typer.Option(
+            metavar="NAME", help="Repeatable. Default: all that need no model but the judges given."
+        ),
+    ] = None,
+    verifier: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="judges, nli or exact. Default: the best at hand."),
+    ] = None,
+    queue: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Use this queue's judges and `scoring`.")
+    ] = None,
+    judge: Annotated[
+        list[str] | None, typer.Option(metavar="MODEL", help="Repeatable. A model to judge with.")
+    ] = None,
+    api_base: Annotated[
+        list[str] | None, typer.Option(metavar="URL", help="One for all judges, or one for each.")
+    ] = None,
+    api_key_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The variable that holds the judges' key.")
     ] = None,
     stemming: Annotated[bool, typer.Option("--stemming", help="ROUGE compares stems.")] = False,
     terms: TermsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score notes against reference notes and transcripts, matched on id."""
-    from evaluators.registry import METRICS
-    from evaluators.schema import ScoringSection
+    from evaluators.schema import ScoringSection, VerifierName
     from evaluators.score_notes import score_notes
-    from visits.errors import Unscored
+    from visits.errors import InputError
+    from visits.schema import nearest
 
-    settings = ScoringSection(stemming=stemming, terms=terms)
-    scored = score_notes(reference, notes, metric or None, settings)
+    settings, judges = ScoringSection(), _judges(judge or [], api_base or [], api_key_env)
+    if queue:
+        from searcher.plan import load_queue
+
+        declared = load_queue(queue)
+        settings = declared.scoring
+        judges = judges or {alias: declared.models[alias] for alias in declared.judges}
+    try:
+        chosen = verifier and VerifierName(verifier.lower())
+    except ValueError:
+        raise InputError(f"--verifier: {nearest(str(verifier), VerifierName)}") from None
+    given = {"stemming": stemming, "terms": terms, "verifier": chosen}
+    settings = settings.model_copy(update={key: value for key, value in given.items() if value})
+    scored = score_notes(reference, notes, metric or None, settings, judges, tell)
     _left_out("Notes with no visit", scored.notes_without_visit)
     _left_out("Visits with no note", scored.visits_without_note)
     if as_json:
         print_json(scored.document())
-        return
+    else:
+        _print_means(scored)
+
+
+def _judges(models: list[str], urls: list[str], key: str | None) -> dict[str, "ModelSection"]:
+    from pydantic_core import PydanticCustomError
+
+    from engines.schema import ModelSection
+    from visits.errors import InputError
+
+    if not models:
+        if urls or key:
+            raise InputError("--api-base and --api-key-env go with --judge MODEL")
+        return {}
+    from knobs.locating import under
+
+    if len(urls) not in (0, 1, len(models)):
+        raise InputError("give one --api-base for all the judges, or one for each")
+    if len(set(models)) < len(models):
+        raise InputError("--judge names one model twice")
+    bases = urls if len(urls) > 1 else [urls] * len(models)
+    try:
+        with under():
+            return {
+                model: ModelSection.model_validate(
+                    {"model": model, "api_base": base, "api_key_env": key}
+                )
+                for model, base in zip(models, bases, strict=True)
+            }
+    except PydanticCustomError as error:
+        cause = error.message().replace("api_base", "--api-base")
+        raise InputError(f"--judge: {cause.replace('api_key_env', '--api-key-env')}") from None
+
+
+def _print_means(scored: "ScoredNotes") -> None:
+    from evaluators.registry import METRICS
+    from visits.errors import Unscored
 
     rows = [
         [
@@ -64,14 +135,20 @@ def notes(
         for name in scored.names
     ]
     print_table(["Metric", "Mean", "Unit", "Better", "Scored"], rows)
+    if scored.verifier:
+        say(f"\nClaims were checked by: {scored.verifier}")
     reasons = Counter(
         (name, score.reason)
         for scores in scored.visits.values()
         for name, score in scores.items()
         if isinstance(score, Unscored)
     )
+    alike: dict[tuple[str, int], list[str]] = {}
     for (name, reason), count in reasons.items():
-        tell(f"{name} is unscored on {count} of {len(scored.visits)}: {reason}")
+        alike.setdefault((reason, count), []).append(name)
+    for (reason, count), names in alike.items():
+        verb = "are" if len(names) > 1 else "is"
+        tell(f"{', '.join(names)} {verb} unscored on {count} of {len(scored.visits)}: {reason}")
 
 
 @app.command()

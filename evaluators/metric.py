@@ -1,11 +1,13 @@
 """What a metric is, what it is computed on, and the one method that a family of metrics has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar
 
+from evaluators.claims.types import Finding
+from evaluators.judges.review import Review
 from evaluators.schema import ScoringSection
 from visits.errors import Unscored
 from visits.types import Transcript, Visit
@@ -35,8 +37,14 @@ class Need(StrEnum):
     """The transcript that the pipeline heard."""
     REFERENCE_TRANSCRIPT = "reference transcript"
     """The visit's own transcript."""
+    FINDINGS = "findings"
+    """A verifier's findings of the note's claims. The exact checks give them with no model."""
+    JUDGE = "judge"
+    """The judges' review."""
+    ANY_JUDGE = "judge, if there is one"
+    """The judges' review where there are judges; without them the metric is still computed."""
     MODEL = "model"
-    """A judge or another model. Such a metric is computed only when asked for by name."""
+    """A model of its own. Such a metric is computed only when asked for by name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +67,9 @@ class Sample:
     note: str | None
     transcript: Transcript | None = None
     """What the pipeline heard."""
+    findings: Sequence[Finding] | None = None
+    """The scorer adds these, and `review`, for the families whose metrics need them."""
+    review: Review | None = None
 
     @property
     def spoken(self) -> Transcript | None:

@@ -7,10 +7,16 @@ from visits.errors import Unscored
 DEFAULT_OBJECTIVE = {
     "term_recall": 0.3,
     "term_precision": 0.3,
-    "rouge_l": 0.4,
-    "invented_terms": -5.0,
+    "rouge_l": 0.3,
+    "follow_up_recall": 0.1,
+    "invented_terms": -3.0,
+    "major_unsupported": -2.0,
+    "minor_unsupported": -0.5,
+    "traceable": 0.05,
     "copied": -0.3,
 }
+"""Unsupported claims are counted, since padding would thin out a rate. A judge's ratings have no
+part in it, since a note could argue for them."""
 SPEECH_OBJECTIVE = {"wer": -1.0, "medical_term_miss": -1.0}
 """For a search that writes no notes."""
 

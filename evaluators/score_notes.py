@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -12,11 +12,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from engines.schema import ModelSection
+from evaluators.claims.exact import ExactChecks
+from evaluators.lexicon import load_lexicon
 from evaluators.metric import Need, Sample, Scores
 from evaluators.registry import METRICS
-from evaluators.schema import ScoringSection
-from evaluators.scorer import Scorer
-from visits.errors import InputError, Unscored
+from evaluators.schema import ScoringSection, VerifierName
+from evaluators.scorer import Scorer, calls_judges, default_names, needs_of
+from visits.errors import InputError, RunError, Unscored
 from visits.notes import read_notes, read_references
 
 CHARACTERS_PER_WORKER = 2_000_000
@@ -32,6 +35,9 @@ class ScoredNotes:
     visits: dict[str, Scores]
     notes_without_visit: list[str]
     visits_without_note: list[str]
+    verifier: str | None = None
+    """What checked the claims, if any metric needed that."""
+    judges: tuple[str, ...] = ()
 
     def values(self, name: str) -> list[float]:
         """One metric on the visits where it was scored."""
@@ -45,6 +51,8 @@ class ScoredNotes:
     def document(self) -> dict[str, Any]:
         return {
             "count": len(self.visits),
+            "verifier": self.verifier,
+            "judges": list(self.judges),
             "metrics": {name: self.mean(name) for name in self.names},
             "scored": {name: len(self.values(name)) for name in self.names},
             "visits": [
@@ -65,42 +73,119 @@ def score_notes(
     notes: Path,
     names: Iterable[str] | None = None,
     settings: ScoringSection | None = None,
+    judges: Mapping[str, ModelSection] | None = None,
+    notify: Callable[[str], None] = lambda line: None,
 ) -> ScoredNotes:
     """Scores each note whose id is a visit's, in the order of the references."""
+    settings, named = settings or ScoringSection(), names is not None
     if names is None:
-        names = (name for name, m in METRICS.items() if not m.needs & {Need.MODEL, Need.HEARD})
-    scorer = Scorer(names, settings=settings)
+        names = (n for n in default_names(bool(judges)) if Need.HEARD not in METRICS[n].needs)
+    names = list(names)
+    needs = needs_of(names)
+    if not judges and (Need.JUDGE in needs or settings.verifier is VerifierName.JUDGES):
+        who = next((n for n in names if Need.JUDGE in METRICS[n].needs), "the verifier `judges`")
+        raise InputError(f"{who} needs a judge: give --judge MODEL, or a --queue that has `judges`")
     visits = {visit.id: visit for visit in read_references(reference)}
     written = read_notes(notes)
     samples = [Sample(visit, written[visit.id]) for visit in visits.values() if visit.id in written]
     if not samples:
         raise InputError(f"none of its ids is the id of a visit in {reference}", notes)
+    if not any(sample.visit.note for sample in samples):
+        _without_reference_notes(reference, names, notify)
 
-    workers = min(_cores(), MAX_WORKERS, sum(map(_size, samples)) // CHARACTERS_PER_WORKER)
-    score = partial(_score_batch, scorer.names, settings)
-    if workers > 1:
-        batches = (samples[start : start + _BATCH] for start in range(0, len(samples), _BATCH))
-        with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-            scores = list(chain.from_iterable(pool.map(score, batches)))
+    if judges and calls_judges(needs, settings):
+        scorer, scores = asyncio.run(_judge(names, settings, judges, samples, notify))
     else:
-        scores = score(samples)
+        choose = named and Need.FINDINGS in needs and settings.verifier is None
+        scorer = (
+            _best_scorer(names, settings, notify) if choose else Scorer(names, settings=settings)
+        )
+        plain = not scorer.verifier or isinstance(scorer.verifier, ExactChecks)
+        workers = min(_cores(), MAX_WORKERS, sum(map(_size, samples)) // CHARACTERS_PER_WORKER)
+        if plain and Need.MODEL not in needs and workers > 1:
+            batches = (samples[start : start + _BATCH] for start in range(0, len(samples), _BATCH))
+            with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+                found = pool.map(partial(_score_batch, names, settings), batches)
+                scores = list(chain.from_iterable(found))
+        else:
+            scores = asyncio.run(_score_all(scorer, samples))
     return ScoredNotes(
         scorer.names,
         {sample.visit.id: found for sample, found in zip(samples, scores, strict=True)},
         notes_without_visit=[visit for visit in written if visit not in visits],
         visits_without_note=[visit for visit in visits if visit not in written],
+        verifier=scorer.verifier.name if scorer.verifier else None,
+        judges=tuple(scorer.panel.aliases) if scorer.panel else (),
     )
 
 
+def _without_reference_notes(
+    reference: Path, names: Sequence[str], notify: Callable[[str], None]
+) -> None:
+    needing = [name for name in names if Need.REFERENCE_NOTE in METRICS[name].needs]
+    if not needing:
+        return
+    why = "a folder's files are read as transcripts" if reference.is_dir() else "it has none"
+    cause = (
+        f"reference notes are needed for {', '.join(needing)}, and {why}; "
+        "give a table with the columns `id` and `note`"
+    )
+    if len(needing) == len(names):
+        raise InputError(cause, reference)
+    notify(f"{reference}: {cause}")
+
+
+def _best_scorer(
+    names: Sequence[str], settings: ScoringSection, notify: Callable[[str], None]
+) -> Scorer:
+    from evaluators.claims.nli import is_at_hand
+
+    exact = Scorer(names, settings=settings)
+    if is_at_hand():
+        try:
+            return Scorer(
+                names, settings=settings.model_copy(update={"verifier": VerifierName.NLI})
+            )
+        except (InputError, RunError) as error:
+            notify(f"The NLI model is not at hand, so the exact checks run alone ({error})")
+    return exact
+
+
+async def _judge(
+    names: Sequence[str],
+    settings: ScoringSection,
+    judges: Mapping[str, ModelSection],
+    samples: Sequence[Sample],
+    notify: Callable[[str], None],
+) -> tuple[Scorer, list[Scores]]:
+    from engines.calls import MemoryCache
+    from engines.models import Models
+    from evaluators.judges.panel import open_panel
+
+    async with Models(judges, MemoryCache(), notify) as models:
+        panel = await open_panel(models, judges, load_lexicon(settings.terms))
+        for alias, section in judges.items():
+            notify(f"Notes and transcripts go to the judge {alias}: {section.destination}")
+        scorer = Scorer(names, settings=settings, panel=panel)
+        return scorer, await _score_all(scorer, samples, 2 * panel.slots)
+
+
+async def _score_all(scorer: Scorer, samples: Sequence[Sample], at_once: int = 1) -> list[Scores]:
+    waiting = iter(enumerate(samples))
+    scores: dict[int, Scores] = {}
+
+    async def work() -> None:
+        for index, sample in waiting:
+            scores[index] = await scorer.score(sample)
+
+    await asyncio.gather(*(work() for _ in range(at_once)))
+    return [scores[index] for index in range(len(samples))]
+
+
 def _score_batch(
-    names: Sequence[str], settings: ScoringSection | None, samples: Sequence[Sample]
+    names: Sequence[str], settings: ScoringSection, samples: Sequence[Sample]
 ) -> list[Scores]:
-    scorer = Scorer(names, settings=settings)
-
-    async def score_all() -> list[Scores]:
-        return [await scorer.score(sample) for sample in samples]
-
-    return asyncio.run(score_all())
+    return asyncio.run(_score_all(Scorer(names, settings=settings), samples))
 
 
 def _size(sample: Sample) -> int:

@@ -1,56 +1,143 @@
 """Scores a sample on a chosen set of metrics."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from evaluators.citations import strip_citations
+from evaluators.claims.exact import ExactChecks
+from evaluators.claims.types import Finding, Verifier
+from evaluators.judges.review import Review
+from evaluators.lexicon import load_lexicon
 from evaluators.metric import Need, Sample, Scores
 from evaluators.registry import FAMILIES, METRICS
-from evaluators.schema import ScoringSection
+from evaluators.schema import ScoringSection, VerifierName
 from visits.errors import InputError, Unscored
 from visits.keys import content_key
 from visits.schema import nearest
 
+if TYPE_CHECKING:
+    from evaluators.judges.panel import Panel
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    scores: Scores
+    findings: Sequence[Finding] | None = None
+    """None if no metric needs them, or if the verifier gave none."""
+
+
+def default_names(judged: bool) -> list[str]:
+    """Every metric that needs no model but the judges, if there are any."""
+    lacking = {Need.MODEL} if judged else {Need.MODEL, Need.JUDGE}
+    return [name for name, metric in METRICS.items() if not metric.needs & lacking]
+
+
+def needs_of(names: Iterable[str]) -> set[Need]:
+    needs: set[Need] = set()
+    for name in names:
+        if name not in METRICS:
+            raise InputError(f"unknown metric '{name}'; {nearest(name, METRICS)}")
+        needs |= METRICS[name].needs
+    return needs
+
+
+def calls_judges(needs: set[Need], settings: ScoringSection) -> bool:
+    """Whether judges that are at hand have anything to do."""
+    verifying = settings.verifier in (None, VerifierName.JUDGES)
+    return Need.JUDGE in needs or (verifying and bool(needs & {Need.FINDINGS, Need.ANY_JUDGE}))
+
 
 class Scorer:
-    """Computes the named metrics, or else every metric that needs no model."""
+    """Computes the named metrics, or else those of `default_names`."""
 
     def __init__(
-        self, names: Iterable[str] | None = None, *, settings: ScoringSection | None = None
+        self,
+        names: Iterable[str] | None = None,
+        *,
+        settings: ScoringSection | None = None,
+        panel: "Panel | None" = None,
     ) -> None:
-        if names is None:
-            names = (name for name, metric in METRICS.items() if Need.MODEL not in metric.needs)
-        self.names = tuple(dict.fromkeys(names))
-        for name in self.names:
-            if name not in METRICS:
-                raise InputError(f"unknown metric '{name}'; {nearest(name, METRICS)}")
+        settings = settings or ScoringSection()
+        self.names = tuple(dict.fromkeys(default_names(bool(panel)) if names is None else names))
+        needs = needs_of(self.names)
+        if not panel and Need.JUDGE in needs:
+            name = next(name for name in self.names if Need.JUDGE in METRICS[name].needs)
+            raise InputError(f"{name} needs a judge")
+        self.panel = panel if calls_judges(needs, settings) else None
+        self.verifier = _verifier(settings, panel) if Need.FINDINGS in needs else None
         self._families = [
-            family(settings or ScoringSection())
+            family(settings)
             for family in FAMILIES
             if any(metric.name in self.names for metric in family.metrics)
         ]
         self.fingerprint = content_key(
             {name: METRICS[name].version for name in self.names},
             [family.fingerprint for family in self._families],
+            [checker and checker.fingerprint for checker in (self.verifier, self.panel)],
         )
         """Changes whenever the same sample could get another score."""
 
     async def score(self, sample: Sample) -> Scores:
+        return (await self.assess(sample)).scores
+
+    async def assess(self, sample: Sample) -> Assessment:
         note, reference = sample.note, sample.visit.note
         visit = replace(sample.visit, note=reference and strip_citations(reference))
-        sample = replace(sample, visit=visit, note=note and strip_citations(note))
-
+        plain = replace(sample, visit=visit, note=note and strip_citations(note))
         scores: Scores = {}
-        for need, unscored in _unmet(sample):
+
+        def lacking(need: Need, unscored: Unscored) -> None:
             for name in self.names:
                 if need in METRICS[name].needs:
                     scores.setdefault(name, unscored)
+
+        for need, unscored in _unmet(plain):
+            lacking(need, unscored)
+        needs = needs_of(name for name in self.names if name not in scores)
+
+        review: Review | Unscored | None = None
+        if self.panel and needs & {Need.FINDINGS, Need.JUDGE, Need.ANY_JUDGE}:
+            review = await self.panel.review(sample)
+            if isinstance(review, Unscored):
+                lacking(Need.JUDGE, review)
+                lacking(Need.ANY_JUDGE, review)
+            else:
+                plain = replace(plain, review=review)
+        if Need.FINDINGS in needs:
+            findings = await self._findings(sample, review)
+            if isinstance(findings, Unscored):
+                lacking(Need.FINDINGS, findings)
+            else:
+                plain = replace(plain, findings=findings)
+
         for family in self._families:
             due = {metric.name for metric in family.metrics}.intersection(self.names) - set(scores)
             if due:
-                found = await family.score(sample, due)
+                found = await family.score(plain, due)
                 scores.update((name, found[name]) for name in due)
-        return {name: scores[name] for name in self.names}
+        return Assessment({name: scores[name] for name in self.names}, plain.findings)
+
+    async def _findings(
+        self, sample: Sample, review: Review | Unscored | None
+    ) -> Sequence[Finding] | Unscored:
+        """Of the note as written, so that its claims keep their citations and their places."""
+        assert self.verifier and sample.note and sample.spoken
+        if review and self.verifier is self.panel:
+            return review if isinstance(review, Unscored) else review.findings
+        findings = await self.verifier.verify(sample.note, sample.spoken.text)
+        return findings or Unscored("the note makes no claim")
+
+
+def _verifier(settings: ScoringSection, panel: "Panel | None") -> Verifier:
+    lexicon = load_lexicon(settings.terms)
+    if settings.verifier is VerifierName.NLI:
+        from evaluators.claims.nli import DEFAULT_MODEL, NliVerifier
+
+        return NliVerifier(lexicon, settings.nli_model or DEFAULT_MODEL)
+    if settings.verifier is VerifierName.JUDGES and not panel:
+        raise InputError("the verifier `judges` needs a judge")
+    return panel if panel and settings.verifier is not VerifierName.EXACT else ExactChecks(lexicon)
 
 
 def _unmet(sample: Sample) -> Iterable[tuple[Need, Unscored]]:

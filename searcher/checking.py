@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engines.calls import MemoryCache
+from searcher.evaluating import slots_of
 from searcher.pilot import Pilot, run_pilot
 from searcher.plan import Plan, load_plan
 from searcher.policies.registry import POLICIES
@@ -53,7 +54,8 @@ def _power(plan: Plan, pilot: Pilot, wanted_gain: float | None) -> dict[str, Any
 
 def _destinations(plan: Plan) -> list[dict[str, str]]:
     queue = plan.queue
-    found = [{"name": a, "to": queue.models[a].destination} for a in plan.blueprint.aliases]
+    aliases = dict.fromkeys([*plan.blueprint.aliases, *queue.judges])
+    found = [{"name": alias, "to": queue.models[alias].destination} for alias in aliases]
     if queue.harness:
         found.append({"name": "harness", "to": " ".join(queue.harness.command)})
     return [*found, {"name": "database", "to": str(plan.address.database.database)}]
@@ -62,8 +64,9 @@ def _destinations(plan: Plan) -> list[dict[str, str]]:
 async def _check(plan: Plan, wanted_gain: float | None) -> dict[str, Any]:
     space = plan.blueprint.space
     async with plan.blueprint.start(MemoryCache()) as started:
-        pilot = await run_pilot(plan, started)
-    night, seconds = plan.new_night(started.pipeline.slots), pilot.seconds
+        scorer = await plan.open_scorer(started.models)
+        pilot = await run_pilot(plan, started, scorer)
+    night, seconds = plan.new_night(slots_of(started.pipeline, scorer)), pilot.seconds
     evaluations = int(min(POLICIES[plan.queue.policy]().remaining(night), night.room))
     return {
         "name": plan.queue.name,
@@ -74,6 +77,7 @@ async def _check(plan: Plan, wanted_gain: float | None) -> dict[str, Any]:
         "ranges": [knob.name for knob in space.knobs if knob.range],
         "objective": dict(plan.goal.objective),
         "guardrails": [rail.metric for rail in plan.goal.guardrails],
+        "verifier": scorer.verifier and scorer.verifier.name,
         "destinations": _destinations(plan),
         "power": _power(plan, pilot, wanted_gain),
         "seconds_per_evaluation": seconds,

@@ -1,12 +1,14 @@
 """One evaluation: reuse it from the store, or run the pipeline, score it and store it."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from sqlalchemy import Row, bindparam, insert, select
 
+from evaluators.claims.types import Finding
+from evaluators.claims_record import claims_record
 from evaluators.metric import Sample, Scores
 from evaluators.scorer import Scorer
 from knobs.output import Output, Pipeline
@@ -79,12 +81,13 @@ class Evaluator:
             return earlier
         started = time.perf_counter()
         output = await self.pipeline.run(self.space.values(config), visit)
-        scores = await score_output(self.scorer, output, visit)
+        scores, findings = await score_output(self.scorer, output, visit)
         new = {
             "search_id": self.search_id,
             "config_id": config_id,
             "visit_id": visit_id,
             "seconds": time.perf_counter() - started,
+            "claims": claims_record(findings) if findings else None,
             **_score_columns(scores),
             **_text_columns(output if isinstance(output, Output) else Output(), visit),
         }
@@ -94,15 +97,21 @@ class Evaluator:
         return Evaluation(key[0], self.goal.result(scores, new["signature"]))
 
 
+def slots_of(pipeline: Pipeline, scorer: Scorer) -> int:
+    """Evaluations that can usefully run at once: some being written, and some being judged."""
+    return pipeline.slots + (scorer.panel.slots if scorer.panel else 0)
+
+
 async def score_output(
     scorer: Scorer, output: Output | Unscored, visit: Visit
-) -> Scores | Unscored:
-    """Our scores of its text, and the pipeline's own numbers."""
+) -> tuple[Scores | Unscored, Sequence[Finding] | None]:
+    """Our scores of its text with the pipeline's own numbers, and the findings behind ours."""
     if isinstance(output, Unscored):
-        return output
+        return output, None
     if output.note is None and output.transcript is None:
-        return dict(output.metrics)
-    return await scorer.score(Sample(visit, output.note, output.transcript)) | dict(output.metrics)
+        return dict(output.metrics), None
+    found = await scorer.assess(Sample(visit, output.note, output.transcript))
+    return found.scores | dict(output.metrics), found.findings
 
 
 def _score_columns(scores: Mapping[str, float | Unscored] | Unscored) -> dict[str, Any]:

@@ -5,9 +5,10 @@ import random
 import time
 from dataclasses import dataclass
 
+from evaluators.scorer import Scorer
 from knobs.blueprint import Started
 from knobs.space import Config, Move, Space
-from searcher.evaluating import score_output
+from searcher.evaluating import score_output, slots_of
 from searcher.goal import Result
 from searcher.plan import Plan
 from visits.errors import RunError
@@ -37,8 +38,9 @@ def _candidates(space: Space, rng: random.Random) -> list[Config]:
     return [move.on(space.baseline) for move in rng.sample(moves, min(MOVES, len(moves)))]
 
 
-async def run_pilot(plan: Plan, started: Started) -> Pilot:
-    scorer, space, pipeline = plan.new_scorer(), plan.blueprint.space, started.pipeline
+async def run_pilot(plan: Plan, started: Started, scorer: Scorer) -> Pilot:
+    space, pipeline = plan.blueprint.space, started.pipeline
+    slots = slots_of(pipeline, scorer)
     rng, validation = random.Random(plan.queue.seed), plan.visits_in(Slice.VALIDATION)
     visits, candidates = (
         rng.sample(validation, min(VISITS, len(validation))),
@@ -50,7 +52,7 @@ async def run_pilot(plan: Plan, started: Started) -> Pilot:
 
     async def evaluate(config: Config, visit: Visit) -> Result:
         output = await pipeline.run(space.values(config), visit)
-        scores = await score_output(scorer, output, visit)
+        scores, _ = await score_output(scorer, output, visit)
         return plan.goal.result(scores, getattr(output, "signature", None))
 
     async def compare(index: int) -> None:
@@ -69,7 +71,7 @@ async def run_pilot(plan: Plan, started: Started) -> Pilot:
 
     await compare(0)  # The first calls pay for loading, so they are not timed.
     waiting, began = iter(range(1, len(visits))), time.perf_counter()
-    await asyncio.gather(*(work() for _ in range(pipeline.slots)))
+    await asyncio.gather(*(work() for _ in range(slots)))
     if all(result.failure for result in baseline):
         raise RunError(f"The baseline could not be scored: {baseline[0].failure}")
     timed = 2 * (len(baseline) - 1)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from engines.models import Models
 from evaluators.metric import Need
 from evaluators.registry import METRICS
-from evaluators.scorer import Scorer
+from evaluators.scorer import Scorer, default_names
 from knobs.blueprint import Blueprint
 from knobs.locating import located_in, under
 from knobs.space import Move
@@ -15,6 +16,7 @@ from searcher.address import Address, address_of, read_queue_file
 from searcher.evidence import Cohort
 from searcher.figures import listed
 from searcher.goal import Goal
+from searcher.judges import check_judges, open_judges
 from searcher.night import Night
 from searcher.queue import Queue
 from searcher.trial import Idea
@@ -35,8 +37,13 @@ class Plan:
     def visits_in(self, slice: Slice) -> list[Visit]:
         return [visit for visit in self.visits if visit.slice is slice]
 
-    def new_scorer(self) -> Scorer:
-        return Scorer(settings=self.queue.scoring)
+    async def open_scorer(self, models: Models) -> Scorer:
+        with located_in(self.file):
+            panel = await open_judges(self.queue, self.blueprint.space, models)
+        known = [name for name in self.goal.metrics if name in METRICS]
+        costly = [name for name in known if Need.MODEL in METRICS[name].needs]
+        names = default_names(judged=bool(panel)) + costly
+        return Scorer(names, settings=self.queue.scoring, panel=panel)
 
     def new_night(self, slots: int) -> Night:
         # Twice the slots keeps them busy while the oldest result is awaited; one slot needs none.
@@ -46,17 +53,27 @@ class Plan:
         return Night(space, cohort, self.goal, queue.budget, self.ideas, queue.seed, lookahead)
 
 
+def load_queue(path: Path) -> Queue:
+    """The file's sections alone: its visits are not read."""
+    return _queue_in(read_queue_file(path))
+
+
+def _queue_in(file: YamlFile) -> Queue:
+    with located_in(file):
+        return Queue.model_validate(file.data, context={"folder": file.path.parent})
+
+
 def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
     file = read_queue_file(path)
-    folder = file.path.parent
+    folder, queue = file.path.parent, _queue_in(file)
     with located_in(file):
-        queue = Queue.model_validate(file.data, context={"folder": folder})
         address, goal = address_of(file), queue.goal()
         if queue.visits.path and not queue.visits.path.exists():
             raise wrong(f"there is no file or folder {queue.visits.path}", "visits", "path")
         visits = queue.visits.load()
         _check_visits(visits, goal, queue, notify)
         blueprint = Blueprint(queue, queue.context(folder, visits, notify))
+        check_judges(queue, blueprint.space)
         for knob in blueprint.space.knobs:
             for control in knob.controls:
                 baseline = f"The baseline is {knob.name} = {knob.values[0].name}"
@@ -71,7 +88,8 @@ def _check_visits(
         if not any(visit.slice is slice for visit in visits):
             cause = f"none of the {len(visits)} visits is in the {slice} slice"
             raise wrong(f"{cause}; add visits, or give them a `slice` column", "visits")
-    needing = [m for m in goal.metrics if m in METRICS and Need.REFERENCE_NOTE in METRICS[m].needs]
+    wanted = [*goal.objective, *(rail.metric for rail in goal.guardrails if not rail.optional)]
+    needing = [m for m in wanted if m in METRICS and Need.REFERENCE_NOTE in METRICS[m].needs]
     if needing and (lacking := [visit.id for visit in visits if not visit.note]):
         if len(lacking) == len(visits) and not (
             queue.harness and "objective" in queue.model_fields_set

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from evaluators.metric import Better, Need
 from evaluators.objective import DEFAULT_OBJECTIVE, SPEECH_OBJECTIVE
 from evaluators.registry import METRICS
-from evaluators.schema import ScoringSection
+from evaluators.schema import ScoringSection, VerifierName
 from knobs.kind import one_of
+from knobs.locating import under
 from knobs.schema import PipelineSection
 from searcher.address import DEFAULT_DATABASE, DEFAULT_NAME
 from searcher.budget import Budget
@@ -18,6 +19,8 @@ from visits.schema import Section, nearest, wrong
 from visits.sources import VisitsSection
 
 DEFAULT_GUARDRAILS = ("invented_terms",)
+JUDGED_GUARDRAILS = ("major_unsupported", "misattributions", "follow_up_recall")
+MAX_JUDGES = 9
 _OFF = ("off", "false", "no", "none")
 
 
@@ -29,6 +32,7 @@ class GuardrailSection(Section):
 class Queue(PipelineSection):
     name: str = Field(DEFAULT_NAME, min_length=1, max_length=200)
     visits: VisitsSection
+    judges: list[str] = Field([], max_length=MAX_JUDGES)
     scoring: ScoringSection = ScoringSection()
     objective: dict[str, Annotated[float, Field(ge=-1e12, le=1e12)]] | None = None
     guardrails: dict[str, GuardrailSection | None] | None = {}
@@ -47,6 +51,33 @@ class Queue(PipelineSection):
         if not isinstance(data, dict):
             return data
         return {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
+
+    @field_validator("judges", mode="before")
+    @classmethod
+    def _declared_judges(cls, typed: Any, info: ValidationInfo) -> Any:
+        if "models" not in info.data:  # It has an error of its own.
+            return []
+        aliases: list[str] = []
+        for index, one in enumerate(typed if isinstance(typed, list) else [typed]):
+            with under(index):
+                if not info.data["models"]:
+                    raise wrong("declare this model under `models` first")
+                alias = one_of(one, info.data["models"], "a model declared under `models`")
+                if alias in aliases:
+                    raise wrong(f"'{alias}' is listed twice")
+                aliases.append(alias)
+        return aliases
+
+    @model_validator(mode="after")
+    def _judges_have_work(self) -> "Queue":
+        if self.scoring.verifier is VerifierName.JUDGES and not self.judges:
+            raise wrong("name the judges under `judges` first", "scoring", "verifier")
+        if self.judges and not self.writes_notes():
+            raise wrong("judges review notes, and this search writes none", "judges")
+        if self.judges and not self.harness and not self.models.keys() - self.reserved():
+            cause = "a model may not score its own notes, and no other is left to write them"
+            raise wrong(f"{cause}; declare one under `models`", "judges")
+        return self
 
     @field_validator("guardrails", mode="before")
     @classmethod
@@ -79,6 +110,9 @@ class Queue(PipelineSection):
             raise wrong("expected `auto` or a whole number from 1 to 10000")
         return typed
 
+    def reserved(self) -> frozenset[str]:
+        return super().reserved() | frozenset(self.judges)
+
     def writes_notes(self) -> bool:
         if super().writes_notes():
             return True
@@ -97,6 +131,12 @@ class Queue(PipelineSection):
                 if name not in METRICS and not self.harness:
                     raise wrong(f"unknown metric; {nearest(name, METRICS)}", section, name)
         weights = {name: weight for name, weight in objective.items() if weight}
+        rails = [name for name, rail in (self.guardrails or {}).items() if rail]
+        for section, used in ("objective", list(weights)), ("guardrails", rails):
+            # A harness may report a metric of this name itself.
+            for name in () if self.judges or self.harness else used:
+                if Need.JUDGE in METRICS[name].needs:
+                    raise wrong("this metric needs a judge; name one under `judges`", section, name)
         if not weights:
             raise wrong("give at least one metric a weight other than 0", "objective")
         for name, weight in weights.items():
@@ -110,8 +150,12 @@ class Queue(PipelineSection):
         if self.guardrails is None:
             return ()
         rails = {
-            name: Guardrail(name, METRICS[name].better, optional=self.harness is not None)
-            for name in DEFAULT_GUARDRAILS
+            name: Guardrail(
+                name,
+                METRICS[name].better,
+                optional=bool(self.harness) or Need.REFERENCE_NOTE in METRICS[name].needs,
+            )
+            for name in DEFAULT_GUARDRAILS + JUDGED_GUARDRAILS * bool(self.judges)
             if self.writes_notes()
         }
         for name, rail in self.guardrails.items():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from knobs.blueprint import Started
 from knobs.space import Config
-from searcher.evaluating import Evaluation, Evaluator
+from searcher.evaluating import Evaluation, Evaluator, slots_of
 from searcher.journal import Journal
 from searcher.plan import Plan
 from searcher.store.calls import StoredCalls
@@ -29,8 +29,12 @@ class Session:
     evaluator: Evaluator
     visit_ids: list[int]
 
+    @property
+    def slots(self) -> int:
+        return slots_of(self.started.pipeline, self.evaluator.scorer)
+
     def new_journal(self) -> Journal:
-        night = self.plan.new_night(self.started.pipeline.slots)
+        night = self.plan.new_night(self.slots)
         return Journal(self.evaluator, night, self.visit_ids)
 
     def job(self, config: Config, visit: int) -> Job:
@@ -38,7 +42,7 @@ class Session:
 
     @asynccontextmanager
     async def conveyor(self) -> AsyncIterator["Conveyor"]:
-        conveyor = Conveyor(self.evaluator, 3 * self.started.pipeline.slots)
+        conveyor = Conveyor(self.evaluator, 3 * self.slots)
         try:
             yield conveyor
         finally:
@@ -77,13 +81,14 @@ class Conveyor:
 async def open_session(
     plan: Plan, database: Database, may_begin: bool = True
 ) -> AsyncIterator[Session]:
-    scorer, calls = plan.new_scorer(), StoredCalls(database)
+    calls = StoredCalls(database)
     ids, space = visit_ids(database, plan.visits), plan.blueprint.space
     async with plan.blueprint.start(calls) as started:
+        scorer = await plan.open_scorer(started.models)
         context = content_key(started.pipeline.fingerprint, scorer.fingerprint)
         configs = Configs(database, space, context, started.weights)
         calls.search_id = search_id = find_or_begin(
-            database, plan, started, configs, ids, may_begin
+            database, plan, started, scorer, configs, ids, may_begin
         )
         evaluator = Evaluator(
             database, search_id, space, configs, started.pipeline, scorer, plan.goal

@@ -129,6 +129,7 @@ def upgrade() -> None:
         sa.Column("seconds", sa.Float(), nullable=False),
         sa.Column("note", sa.Text(), nullable=True),
         sa.Column("transcript", sa.Text(), nullable=True),
+        sa.Column("claims", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["config_id"], ["configs.id"], name=op.f("fk_evaluations_config_id")
         ),

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import insert, select, update
 
+from evaluators.scorer import Scorer
 from knobs.blueprint import Started
 from searcher.plan import Plan
 from searcher.states import State
@@ -21,6 +22,7 @@ def find_or_begin(
     database: Database,
     plan: Plan,
     started: Started,
+    scorer: Scorer,
     configs: Configs,
     visit_ids: list[int],
     may_begin: bool,
@@ -32,7 +34,7 @@ def find_or_begin(
         (id, visit.slice, visit.patient) for id, visit in zip(visit_ids, plan.visits, strict=True)
     )
     key = content_key(baseline_id, asdict(plan.goal), members, queue.policy, queue.seed)
-    now, definition = time.time(), _definition(plan, started)
+    now, definition = time.time(), _definition(plan, started, scorer)
     with database.writing() as connection:
         last = connection.execute(
             select(searches.c.id, searches.c.incumbent_id, searches.c.checkpoint)
@@ -84,16 +86,19 @@ def _restore_drawn(plan: Plan, values: dict[str, list[str]]) -> None:
                 knob.add(knob.range.make(name))
 
 
-def _definition(plan: Plan, started: Started) -> dict[str, Any]:
+def _definition(plan: Plan, started: Started, scorer: Scorer) -> dict[str, Any]:
     space = plan.blueprint.space
+    judges = {j.alias: j.model.fingerprint for j in scorer.panel.judges} if scorer.panel else {}
     return {
         "policy": plan.queue.policy,
         "seed": plan.queue.seed,
         "budget": plan.queue.budget.model_dump(mode="json", exclude_none=True),
         "objective": dict(plan.goal.objective),
         "guardrails": [asdict(rail) for rail in plan.goal.guardrails],
+        "judges": plan.queue.judges,
+        "verifier": scorer.verifier and scorer.verifier.name,
         "visits": {slice: len(plan.visits_in(slice)) for slice in Slice},
         "knobs": [knob.name for knob in space.knobs],
         "pipeline": plan.blueprint.portable(),
-        "fingerprints": started.weights | {"pipeline": started.pipeline.fingerprint},
+        "fingerprints": started.weights | judges | {"pipeline": started.pipeline.fingerprint},
     }

@@ -102,6 +102,7 @@ evaluations = Table(
     Column("seconds", Float, nullable=False),
     Column("note", Text),
     Column("transcript", Text),  # What the note was written from, unless it is the visit's own.
+    Column("claims", JSON(none_as_null=True)),  # The verifier's findings, if it gave any.
     Index(None, "config_id", "visit_id"),
 )
 

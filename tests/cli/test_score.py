@@ -30,6 +30,8 @@ def test_json_has_means_over_scored_visits_and_names_the_rest(score):
     assert document == {
         "count": 2,
         "metrics": metrics,
+        "verifier": None,
+        "judges": [],
         "scored": dict.fromkeys(metrics, 1),
         "visits": [
             {"id": "a", "metrics": metrics, "unscored": {}},

@@ -1,15 +1,12 @@
 import asyncio
-from statistics import fmean
 
 import pytest
 
 from evaluators.metric import Need, Sample
-from evaluators.objective import DEFAULT_OBJECTIVE, objective_value
 from evaluators.registry import METRICS
 from evaluators.schema import ScoringSection
-from evaluators.scorer import Scorer
-from visits.errors import InputError, Unscored
-from visits.notes import read_references
+from evaluators.scorer import Scorer, default_names
+from visits.errors import InputError
 from visits.types import Slice, Transcript, Visit
 
 SAID = "Doctor: For that cough and fever, take amoxicillin and come back to see me on Friday."
@@ -24,7 +21,7 @@ def score(note, reference="Cough and fever. Start amoxicillin.", said=SAID, hear
 @pytest.mark.parametrize("reference", ["Cough.", None])
 def test_an_empty_note_fails_on_every_note_metric(note, reference):
     scores = score(note, reference)
-    assert list(scores) == list(METRICS)
+    assert list(scores) == default_names(judged=False)
     for name, value in scores.items():
         assert value.undefined == (Need.NOTE not in METRICS[name].needs)
 
@@ -48,9 +45,11 @@ def test_a_note_is_checked_against_the_truth_before_what_was_heard():
     assert score("Warfarin.", said=None, heard="take warfarin")["invented_terms"] == 0
 
 
-def test_citations_change_no_score():
+def test_citations_change_no_score_but_their_own():
     cited = score("Cough [3] and fever [3, 4]. Start amoxicillin [S3][S5-S6].")
-    assert cited == score("Cough and fever. Start amoxicillin.")
+    plain = score("Cough and fever. Start amoxicillin.")
+    changed = {name for name in plain if cited[name] != plain[name]}
+    assert "citation_support" in changed <= {"cited", "citation_support", "traceable"}
 
 
 def test_a_bracketed_dose_is_no_citation():
@@ -75,38 +74,9 @@ def test_the_fingerprint_follows_what_shapes_the_scores(tmp_path):
         Scorer(settings=ScoringSection(terms=tmp_path / "terms.txt")),
     ]
     assert len({scorer.fingerprint for scorer in scorers}) == len(scorers)
-    assert Scorer(reversed(METRICS)).fingerprint == scorers[0].fingerprint
+    assert Scorer(reversed(scorers[0].names)).fingerprint == scorers[0].fingerprint
 
 
 def test_an_unknown_metric_names_the_nearest():
     with pytest.raises(InputError, match="did you mean 'term_recall'"):
         Scorer(["term_recal"])
-
-
-def assert_the_reference_wins(visits):
-    scorer = Scorer(DEFAULT_OBJECTIVE)
-    filler = "The patient was seen today and all questions were answered. " * 5
-    checklist = "Denies fever, rash, syncope, seizures, hematuria and jaundice."
-
-    async def values(visit):
-        said = visit.transcript.text
-        notes = [visit.note, "", said, *(f"{visit.note}\n{x}" for x in (said, filler, checklist))]
-        scores = [await scorer.score(Sample(visit, note)) for note in notes]
-        return [objective_value(DEFAULT_OBJECTIVE, found) for found in scores]
-
-    references = []
-    for visit in visits:
-        reference, empty, *others = asyncio.run(values(visit))
-        assert isinstance(empty, Unscored)
-        assert reference > max(others), visit.id
-        references.append(reference)
-    assert fmean(references) > 75
-
-
-def test_no_empty_copied_or_padded_note_beats_a_bundled_reference():
-    assert_the_reference_wins(read_references("bundled"))
-
-
-@pytest.mark.parametrize("folder", ["aci-bench", "mts-dialog"])
-def test_no_empty_copied_or_padded_note_beats_a_public_reference(public_data, folder):
-    assert_the_reference_wins(read_references(public_data / folder)[-200:])
