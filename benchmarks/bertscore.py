@@ -25,9 +25,7 @@ async def main() -> None:
     parser.add_argument("--notes", type=int, default=8)
     options = parser.parse_args()
     peer = BERTScorer(options.model, LAYERS[options.model.rpartition("/")[2]])
-    settings = ScoringSection().model_copy(
-        update={"bertscore_model": options.model, "bertscore_layer": None}
-    )
+    settings = ScoringSection(bertscore_model=options.model)
     family, tokenizer = BertScore(settings), peer._tokenizer
     visits = [visit for visit in read_references(options.path) if visit.note]
     fit = [v for v in visits if len(tokenizer.encode(v.note)) <= tokenizer.model_max_length]

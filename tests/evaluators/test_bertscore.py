@@ -17,14 +17,13 @@ REFERENCE = (
 )
 
 
-class Settings(ScoringSection):
-    bertscore_model: str = MODEL
-    bertscore_layer: int | None = None
+def family(**settings):
+    return BertScore(ScoringSection(**{"bertscore_model": MODEL, **settings}))
 
 
 def score(reference, note, **settings):
     sample = Sample(Visit("visit-1", Slice.TEST, note=reference), note)
-    return asyncio.run(BertScore(Settings(**settings)).score(sample, ["bertscore"]))["bertscore"]
+    return asyncio.run(family(**settings).score(sample, ["bertscore"]))["bertscore"]
 
 
 @pytest.mark.parametrize("layer", [None, 2])
@@ -53,11 +52,11 @@ def test_a_huge_note_is_unscored():
 
 
 def test_the_layer_is_in_the_fingerprint():
-    assert BertScore(Settings()).fingerprint != BertScore(Settings(bertscore_layer=2)).fingerprint
+    assert family().fingerprint != family(bertscore_layer=2).fingerprint
 
 
 def test_a_layer_is_never_guessed():
     with pytest.raises(InputError, match="no layer is known"):
-        BertScore(Settings(bertscore_model="someone/clinical-encoder"))
+        family(bertscore_model="someone/clinical-encoder")
     with pytest.raises(InputError, match="the model has 6"):
-        BertScore(Settings(bertscore_layer=7))
+        family(bertscore_layer=7)
