@@ -37,7 +37,7 @@ class Blueprint:
     def aliases(self) -> list[str]:
         """The entries of `models` that some value calls."""
         called = {name for _, value in self.space.all_values() for name in value.models}
-        return sorted(called & self.section.models.keys())
+        return [alias for alias in self.section.models if alias in called]
 
     async def _open(self, models: Models) -> dict[str, Model | Transcriber]:
         opened: dict[str, Model | Transcriber] = {}

@@ -9,10 +9,14 @@ from visits.types import Visit
 
 
 @cache
+def _digest(path: Path, size: int, changed: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _file_key(path: Path) -> str | None:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return _digest(path, (stat := path.stat()).st_size, stat.st_mtime_ns)
     except OSError:
         return None
 

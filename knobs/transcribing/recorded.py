@@ -7,7 +7,7 @@ from visits.errors import Unscored
 from visits.keys import content_key
 from visits.recorded import read_folder
 from visits.schema import QueuePath, wrong
-from visits.types import Transcript
+from visits.types import Transcript, Visit
 
 
 class Folder(Source):
@@ -33,7 +33,14 @@ def from_folder(section: Folder, context: Context) -> Value:
             context.notify(
                 f"{folder}: left out, as no visit's transcript: {listed(recorded.stray)}"
             )
-    hear = look_up(lambda visit: found.get(visit.id), f"no '{name}' transcript")
+    declared = {visit.id for visit in context.visits}
+
+    def find(visit: Visit) -> Transcript | Unscored | None:
+        if visit.id in declared:
+            return found.get(visit.id)
+        return read_folder(folder, [visit.id]).transcripts.get(visit.id)  # Fresh, for an audit.
+
+    hear = look_up(find, f"no '{name}' transcript")
     lack = f"{folder} has no transcript"
     return Value(
         name,

@@ -33,7 +33,7 @@ def export(connection: Connection, search: Row[Any], trial: int | None = None) -
     pipeline = definition["pipeline"] | {"knobs": {value.knob: [value.spec] for value in values}}
     used = sorted({alias for value in values for alias in value.models})
     if "models" in pipeline:
-        pipeline["models"] = {a: pipeline["models"][a] for a in used if a in pipeline["models"]}
+        pipeline["models"] = {a: model for a, model in pipeline["models"].items() if a in used}
     fingerprints = definition["fingerprints"]
     return {
         "schema": SCHEMA,

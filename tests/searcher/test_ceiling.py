@@ -59,3 +59,14 @@ def test_a_search_over_speech_alone_needs_no_model(tmp_path):
     status = project.edit(knobs={"asr": values}).json("run")
     assert (status["config"], status["guardrails"]) == ({"asr": "keen"}, [])
     assert project.json("export")["pipeline"]["models"] == {}
+
+
+def test_a_recorded_folder_also_serves_fresh_visits_for_an_audit(tmp_path):
+    project = Project(tmp_path)
+    values = [recorded(project, "deaf", "nothing"), recorded(project, "keen", "aspirin")]
+    project.edit(knobs={"asr": values}).json("run")
+    (tmp_path / "fresh.csv").write_text("id,transcript\nf1,I take aspirin\nf2,We take aspirin\n")
+    for id, who in ("f1", "I"), ("f2", "We"):
+        (tmp_path / "deaf" / f"{id}.txt").write_text(f"{who} take nothing")
+        (tmp_path / "keen" / f"{id}.txt").write_text(f"{who} take aspirin")
+    assert project.json("audit", "fresh.csv")["verdict"] == "improved"
