@@ -1,5 +1,7 @@
 """How a trial ends, under any policy: the test slice, the guardrails, and the record of why."""
 
+from functools import partial
+
 from searcher.evidence import Comparison
 from searcher.figures import counted, figure, with_interval
 from searcher.guarding import Check, check_guardrails
@@ -34,15 +36,17 @@ def guardrail_checks(night: Night, trial: Trial) -> list[Check]:
     if not rails:
         return []
     match = trial.config, trial.incumbent
-    checks = check_guardrails(night.evidence, rails, [match], visits, "incumbent")
+    check = partial(check_guardrails, night.evidence, rails)
+    scouted = trial.evidence.get("pooled", {}).get("harms", {})
+    checks = check([match], visits, "incumbent", scouted.get("incumbent"))
     if trial.incumbent != night.space.baseline:
         first = trial.config, night.space.baseline
-        checks += check_guardrails(night.evidence, rails, [first], visits, "baseline")
+        checks += check([first], visits, "baseline", scouted.get("baseline"))
     matches = dict.fromkeys((t.config, t.incumbent) for t in night.trials if t.move == trial.move)
     if len(matches) > 1:
         test = night.cohort.test if trial.reached is Slice.TEST else ()
         everywhere = [*night.cohort.validation, *test]
-        checks += check_guardrails(night.evidence, rails, matches, everywhere, "all its trials")
+        checks += check(matches, everywhere, "all its trials", scouted.get("incumbent"))
     return checks
 
 
@@ -106,6 +110,11 @@ def _accept(night: Night, trial: Trial) -> None:
     trial.sentence = (
         f"It gained {_over(trial, Slice.VALIDATION)}, and held up with {_over(trial, Slice.TEST)}."
     )
+    if (pooled := trial.evidence.get("pooled")) and pooled["scouted"]:
+        trial.sentence = (
+            f"All {counted(pooled['evaluations'], 'validation result')} together put its gain at "
+            f"{with_interval(pooled)}; in pairs, it{trial.sentence.removeprefix('It')}"
+        )
     night.close(trial, Outcome.ACCEPTED, None)
     for other in list(night.running):
         end(night, other, Reason.SUPERSEDED)
@@ -114,7 +123,7 @@ def _accept(night: Night, trial: Trial) -> None:
 def _record(night: Night, trial: Trial) -> None:
     validation = on_validation(night, trial)
     test = _on_test(night, trial) if trial.reached is Slice.TEST else None
-    trial.evidence = {
+    trial.evidence |= {
         "validation": validation.gain.document() if validation.gain else None,
         "test": test.gain.document() if test and test.gain else None,
         "guardrails": [check.document() for check in guardrail_checks(night, trial)],

@@ -58,14 +58,14 @@ class Comparison:
 class Evidence:
     def __init__(self, cohort: Cohort) -> None:
         self._patients = np.asarray(cohort.patients)
-        self._validation = frozenset(cohort.validation)
+        self.validation = frozenset(cohort.validation)
         self._results: dict[Config, dict[int, Result]] = {}
         self.validation_log: list[tuple[Config, int, Result]] = []
         """Every validation result in order of arrival: all that may guide the choice of moves."""
 
     def add(self, config: Config, visit: int, result: Result) -> None:
         self._results.setdefault(config, {})[visit] = result
-        if visit in self._validation:
+        if visit in self.validation:
             self.validation_log.append((config, visit, result))
 
     def of(self, config: Config) -> dict[int, Result]:

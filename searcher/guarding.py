@@ -1,7 +1,7 @@
 """Whether a candidate harms a guardrail. A gain never buys one off."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,9 @@ from evaluators.paired import Difference
 from knobs.space import Config
 from searcher.evidence import LIKELY, Evidence
 from searcher.goal import Guardrail
+
+SHOWN = 0.975
+"""A harm this likely in the paired results is a veto, whatever the scouts found."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Check:
     """Visits on which only the candidate lacks a score. A check with any never passes."""
     counts: bool
     """Every difference was a whole number."""
+    pooled: Difference | None = None
+    """The harm once scouts' results are counted too, if they add to what the pairs show."""
 
     def bound(self, level: float = 0.95) -> float:
         """The largest harm that the data cannot rule out."""
@@ -41,7 +46,9 @@ class Check:
             return self.bound() <= self.rail.margin
         if self.harm.patients < 2:
             return self.harm.mean <= 0
-        return self.harm.chance_above() < LIKELY
+        # Chance alone makes one harm in five look likely. More evidence may lift such a doubt.
+        cleared = self.pooled is not None and self.pooled.chance_above() < LIKELY
+        return self.harm.chance_above() < (SHOWN if cleared else LIKELY)
 
     def document(self, level: float = 0.95) -> dict[str, Any]:
         """In the metric's own sign, apart from `harm_bound`."""
@@ -55,6 +62,7 @@ class Check:
             "against": self.against,
             "passed": self.passed,
             "chance_of_harm": self.harm.chance_above() if self.harm else None,
+            "pooled_chance_of_harm": self.pooled.chance_above() if self.pooled else None,
             "harm_bound": bound if math.isfinite(bound) else None,
             "missing": self.missing,
             "evidence": harm.document(level) if harm else None,
@@ -67,8 +75,13 @@ def check_guardrails(
     matches: Iterable[tuple[Config, Config]],
     visits: Sequence[int],
     against: str,
+    scouted: Mapping[str, Mapping[str, float]] | None = None,
 ) -> list[Check]:
-    """Pool the visits of each (candidate, reference) match. A visit that recurs is one patient."""
+    """Pool the visits of each (candidate, reference) match. A visit that recurs is one patient.
+
+    `scouted` has, by metric, the `harm` that all validation results together show, its `error`,
+    and the paired `visits` that it is worth.
+    """
     pairs = [
         (visit, ours.harms, theirs.harms)
         for candidate, reference in matches
@@ -89,5 +102,24 @@ def check_guardrails(
             else:
                 harms.append((visit, ours - theirs))
         counts = all(float(harm).is_integer() for _, harm in harms)
-        checks.append(Check(rail, against, evidence.summarise(harms), len(missing), counts))
+        harm, pooled = evidence.summarise(harms), None
+        if harm and scouted and rail.metric in scouted:
+            tested = evidence.summarise([p for p in harms if p[0] not in evidence.validation])
+            pooled = _with_scouts(harm, tested, scouted[rail.metric])
+        checks.append(Check(rail, against, harm, len(missing), counts, pooled))
     return checks
+
+
+def _with_scouts(
+    paired: Difference, tested: Difference | None, scouted: Mapping[str, float]
+) -> Difference | None:
+    """None if the scouts add little, or if the test slice shows harm by itself."""
+    if tested is None or tested.chance_above() >= SHOWN:
+        return None
+    visits = scouted["visits"] + tested.visits
+    if visits < 1.25 * paired.patients:
+        return None
+    share = tested.visits / visits
+    mean = share * tested.mean + (1 - share) * scouted["harm"]
+    error = math.hypot(share * tested.error, (1 - share) * scouted["error"])
+    return Difference(mean, error, round(visits), paired.patients)

@@ -13,7 +13,7 @@ from searcher.policies.race.terms import Terms
 DRAWS = 256
 IDLE = np.array([0.01, 0.25, 0.5, 0.75, 0.9])
 """The shares of moves that may do nothing at all, and the log prior of each."""
-IDLE_PRIOR = np.log([0.6, 0.1, 0.1, 0.1, 0.1])
+IDLE_PRIOR = np.log([0.9, 0.025, 0.025, 0.025, 0.025])
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evaluators.paired import Difference
+from knobs.space import Config
 from searcher.policies.race.noise import learn_noise
 from searcher.policies.race.pooling import pool
 from searcher.policies.race.sample import Floats, Ints, Sample
@@ -24,10 +25,20 @@ class Effects:
     unknown: float
     """A variance this large is the prior's: the data do not tell the two values apart."""
     freedom: int
+    pair: float
+    """The variance of one paired difference."""
 
     def between(self, knob: int, value: int, reference: int) -> Difference | None:
-        signs = {v: sign for v, sign in ((value, 1.0), (reference, -1.0)) if v}
-        columns, weights = [self.terms.column(knob, v) for v in signs], np.array([*signs.values()])
+        return self._contrast([(knob, value, reference)])
+
+    def apart(self, config: Config, reference: Config) -> Difference | None:
+        pairs = enumerate(zip(config, reference, strict=True))
+        return self._contrast([(knob, new, old) for knob, (new, old) in pairs if new != old])
+
+    def _contrast(self, changes: list[tuple[int, int, int]]) -> Difference | None:
+        signs = {self.terms.column(knob, new): 1.0 for knob, new, _ in changes if new}
+        signs |= {self.terms.column(knob, old): -1.0 for knob, _, old in changes if old}
+        columns, weights = list(signs), np.array([*signs.values()])
         variance = weights @ self.covariance[np.ix_(columns, columns)] @ weights
         if variance >= self.unknown:
             return None
@@ -50,11 +61,13 @@ def measure(sample: Sample, terms: Terms) -> Effects | None:
     rows, columns = terms.sparse(sample.configs).nonzero()
     met = np.unique(sample.visits[rows] * terms.singles + columns) % terms.singles
     patients = len(np.unique(sample.patients))
+    unit = noise.scale**2 if noise.spread else 1e-30
     return Effects(
         terms,
         mean * noise.scale,
-        covariance * (noise.scale**2 if noise.spread else 1e-30),
+        covariance * unit,
         np.bincount(met, minlength=terms.singles),
-        unknown=vague / 1e4 * (noise.scale**2 if noise.spread else 1e-30),
+        unknown=vague / 1e4 * unit,
         freedom=min(round(noise.freedom), patients - 1),
+        pair=2 * (noise.own + noise.fit) * unit,
     )

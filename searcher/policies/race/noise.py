@@ -1,5 +1,6 @@
 """Learn how scores scatter about an additive model, and pull in the outliers."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,9 @@ from scipy.sparse import csr_array
 from searcher.policies.race.sample import Floats, Ints, Sample, runs
 from searcher.policies.race.terms import Terms
 
-CLIP = 2.0
-"""Huber's threshold, in standard deviations. It costs about 1% when there are no outliers."""
-ROUNDS = 6
+CLIP = 2.5
+"""Beyond this many standard deviations, a residual counts for less the larger it is."""
+ROUNDS = 8
 QUIETEST = 1e-3
 """Noise is taken to be at least this share of the spread, which keeps exact scores solvable."""
 
@@ -58,7 +59,7 @@ def learn_noise(sample: Sample, terms: Terms, robust: bool) -> Noise:
     sums = across @ csr_array((sizes[visits] ** -0.5, visits, rows))
     strengths, axes = np.linalg.eigh((across @ design - sums @ sums.T).toarray())
     strengths = np.where(strengths > 1e-9, strengths, np.inf)
-    penalty, tamed, limit = 4.0, scores, np.inf
+    penalty, limit, tamed = 4.0, math.inf, scores
     for _ in range(ROUNDS):
         effects = axes @ (axes.T @ (across @ within(tamed)) / (strengths + penalty))
         used = float(np.sum(1 / (1 + penalty / strengths)))
@@ -71,12 +72,15 @@ def learn_noise(sample: Sample, terms: Terms, robust: bool) -> Noise:
         raw = residuals + scores - tamed
         if robust:
             # The floor stops the threshold from collapsing when most scores are equal.
-            usual = np.sqrt(max(residuals @ residuals, raw @ raw / 16) / len(sample))
+            usual = math.sqrt(
+                max(float(residuals @ residuals), float(raw @ raw) / 16) / len(sample)
+            )
             limit = max(CLIP * usual, QUIETEST)
-        pulled = np.clip(raw, -limit, limit)
+        weights = np.maximum(np.abs(raw) / limit, 1) ** -2
+        pulled = weights * raw
         tamed = scores - raw + pulled
-    # Huber's correction: clipping shrinks the signal along with the noise.
-    kept = max(float(np.mean(np.abs(raw) <= limit)), 0.5)
+    # Huber's correction: pulling in shrinks the signal along with the noise.
+    kept = max(float(np.mean(np.where(weights < 1, -weights, 1))), 0.5)
     tamed = tamed + pulled * (1 / kept - 1)
     variance = max(pulled @ pulled / freedom / kept**2, QUIETEST**2)
     scale = float(np.sqrt(variance))

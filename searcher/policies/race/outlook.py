@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from knobs.space import Move
+from searcher.evidence import LIKELY
 from searcher.night import Night
 from searcher.policies.race import ranges, scouting
 from searcher.policies.race.beliefs import Beliefs, believe
 from searcher.policies.race.effects import Effects, measure
 from searcher.policies.race.failing import failure_prone
+from searcher.policies.race.judging import bar
 from searcher.policies.race.ledger import Ledger
 from searcher.policies.race.noise import learn_noise
 from searcher.policies.race.pooling import pool
@@ -24,7 +26,9 @@ PAIRS = 64
 """The most interactions that get a term of their own."""
 WORTH = 0.3
 """A gain is worth having from this share of the test slice's standard error."""
-HARMFUL = 0.95
+FAINT = 0.4
+"""Scouting ends when its prospect is below this share of a gain worth having."""
+HARMFUL = 0.99
 """A value this likely to harm a guardrail, on all the evidence, gets no second trial."""
 REFUSALS = 3
 """How many incumbents a value may be refused on."""
@@ -37,7 +41,7 @@ class Fit:
 
     def __init__(self, night: Night, ledger: Ledger, length: int, robust: bool) -> None:
         knobs = night.space.knobs
-        self._ledger, self._rails = ledger, len(night.goal.guardrails)
+        self._ledger, self._rails = ledger, night.goal.guardrails
         self.sample = ledger.sample(length)
         self.terms = self._singles = Terms.of([len(knob.values) for knob in knobs])
         self.noise = self.posterior = None
@@ -50,16 +54,20 @@ class Fit:
                 self.noise, self.posterior = noise, infer(information, form, noise.spread)
 
     @cached_property
-    def harms(self) -> list[Effects]:
-        samples = (self._ledger.sample(len(self.sample), rail) for rail in range(self._rails))
-        return [effects for sample in samples if (effects := measure(sample, self._singles))]
+    def harms(self) -> dict[str, Effects]:
+        """By guardrail metric."""
+        return {
+            rail.metric: effects
+            for index, rail in enumerate(self._rails)
+            if (effects := measure(self._ledger.sample(len(self.sample), index), self._singles))
+        }
 
     def harmful(self, move: Move, held: int) -> bool:
         """Against the value that the incumbent holds, or the baseline's."""
         return any(
             (harm := effects.between(move.knob, move.value, reference))
             and harm.chance_above() >= HARMFUL
-            for effects in self.harms
+            for effects in self.harms.values()
             for reference in {0, held} - {move.value}
         )
 
@@ -83,9 +91,10 @@ class Outlook:
         """The chance that a move gains."""
         scale = fit.noise.scale if fit.noise else 1.0
         self.worth = WORTH * scale * float(np.sqrt(2 / max(len(night.cohort.test), 1)))
-        self.open, self.untried = self._standing(night)
+        self.bar = bar(len(fit.sample), len(night.cohort.test), first=night.parent is None)
+        self.open, self.untried, self._scouted = np.ones((3, len(self.moves)), dtype=bool)
         """Whether a move may have a trial, and whether it has had none on this incumbent."""
-        self._scouted = self.open & ~self.prone
+        self._limit(night)
         self.unseen = self._scouted & (self.runs < min(SEEN, len(night.cohort.validation)))
 
     @cached_property
@@ -98,11 +107,15 @@ class Outlook:
         gains = np.maximum(draws[np.arange(len(draws)), best], 0)
         return float(np.mean(gains * self.beliefs.real[self._scouted][best]))
 
+    @property
+    def promising(self) -> bool:
+        return self.prospect >= FAINT * self.worth
+
     @cached_property
     def shares(self) -> dict[int, tuple[Ints, Floats]]:
         """For each knob worth scouting, its values and how often to run each."""
         found = {}
-        neglected = self.unseen & ((self.runs < 1) | (self.prospect < self.worth))
+        neglected = self.unseen & ((self.runs < 1) | (not self.promising))
         for knob in np.unique(self.knobs[self._scouted]).tolist():
             own = self._scouted & (self.knobs == knob)
             share = scouting.shares(self.beliefs.draws[:, own])
@@ -130,8 +143,8 @@ class Outlook:
         incumbent = np.array(night.incumbent)
         return believe(fit.posterior, fit.terms, fit.noise, incumbent, candidates, rng)
 
-    def _standing(self, night: Night) -> tuple[Flags, Flags]:
-        allowed, untried = np.ones((2, len(self.moves)), dtype=bool)
+    def _limit(self, night: Night) -> None:
+        """Close the moves that earlier trials have settled."""
         past: defaultdict[Move, list[Trial]] = defaultdict(list)
         been = {night.space.baseline}
         for trial in night.history():
@@ -142,23 +155,37 @@ class Outlook:
         for move, trials in past.items():
             index = self.index[move]
             here = [trial.reason for trial in trials if trial.incumbent == night.incumbent]
-            refused = [trial.reason for trial in trials if _refused(trial)]
-            untried[index] = not here
-            allowed[index] = (
-                here in ([], [Reason.TOO_FEW_VISITS])
+            refused = [trial for trial in trials if _refused(trial)]
+            vetoes = [trial for trial in refused if trial.reason == Reason.GUARDRAIL]
+            self.untried[index] = not here
+            self._scouted[index] = (
+                here in ([], [Reason.TOO_FEW_VISITS], [Reason.GUARDRAIL])
                 and len(refused) < REFUSALS
                 and not (refused and self.prone[index])
-                and not (
-                    Reason.GUARDRAIL in refused
-                    and self.fit.harmful(move, night.incumbent[move.knob])
-                )
+                and not (vetoes and self.fit.harmful(move, night.incumbent[move.knob]))
+            )
+            self.open[index] = self._scouted[index] and (
+                not vetoes or self._cleared(night, vetoes[-1])
             )
         for config in been:  # Going back would let a search circle for ever.
             differing = [k for k, value in enumerate(config) if value != night.incumbent[k]]
-            if len(differing) == 1:
-                back = self.index.get(Move(differing[0], config[differing[0]]))
-                allowed[[] if back is None else back] = False
-        return allowed, allowed & untried
+            back = Move(differing[0], config[differing[0]]) if len(differing) == 1 else None
+            if back in self.index:
+                self.open[self.index[back]] = self._scouted[self.index[back]] = False
+        self.untried &= self.open
+        self._scouted &= ~self.prone
+
+    def _cleared(self, night: Night, vetoed: Trial) -> bool:
+        """There is new evidence since a veto, and on the whole of it harm is no longer likely."""
+        then = vetoed.evidence.get("pooled", {}).get("evaluations", 0)
+        if vetoed.incumbent == night.incumbent and len(self.fit.sample) < 1.5 * (then or np.inf):
+            return False
+        config = vetoed.move.on(night.incumbent)
+        return all(
+            (harm := effects.apart(config, reference)) and harm.chance_above() < LIKELY
+            for effects in self.fit.harms.values()
+            for reference in {night.incumbent, night.space.baseline} - {config}
+        )
 
 
 def _refused(trial: Trial) -> bool:

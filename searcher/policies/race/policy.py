@@ -10,24 +10,19 @@ from searcher.estimate import Estimate
 from searcher.night import Ask, Night
 from searcher.policies.race import ranges, scouting
 from searcher.policies.race.estimating import Estimator
-from searcher.policies.race.judging import FEWEST, SURE
+from searcher.policies.race.judging import AMPLE, FEWEST, SLACK
 from searcher.policies.race.ledger import Ledger
 from searcher.policies.race.outlook import Fit, Outlook
+from searcher.policies.race.scouting import BLOCK
 from searcher.policies.race.trying import carry_on, cost_of_test, next_visits
 from searcher.states import Purpose, Reason
 from searcher.trial import Trial
 from visits.types import Slice
 
-BLOCK = 8
-"""Scouts on one visit at a time."""
 GROWTH, TRIAL_GROWTH = 1.12, 1.015
 """The model is fitted again when the log has grown by this factor, or by the smaller one for a
 trial's sake. So the work for each evaluation does not grow with the log."""
-READY = 0.9
-"""The chance of a gain at which a trial opens."""
-HOLD = 0.85
-"""Below this a trial waits while scouts, who inform every knob at once, settle the matter."""
-PATIENCE = 4.0
+PATIENCE = 2.5
 """How much the risk of not taking the best move first weighs against scouting on."""
 PASSES = 1.5
 """Scouting ends at this multiple of the cost of running every move on all of validation."""
@@ -134,7 +129,7 @@ class Race:
     def _may_wait(self, night: Night, trial: Trial, outlook: Outlook) -> bool:
         return (
             trial.reached is Slice.VALIDATION
-            and outlook.chance[outlook.index[trial.move]] < HOLD
+            and outlook.chance[outlook.index[trial.move]] < outlook.bar - SLACK
             and all(idea.move != trial.move for idea in night.ideas)
             and self._worth_scouting(night, outlook)
         )
@@ -150,7 +145,9 @@ class Race:
 
     def _ready(self, night: Night, outlook: Outlook) -> Move | None:
         """Each acceptance costs a test slice, so it pays to wait until the best move is known."""
-        likely = outlook.open & (outlook.chance >= READY) & (outlook.beliefs.mean >= outlook.worth)
+        likely = (
+            outlook.open & (outlook.chance >= outlook.bar) & (outlook.beliefs.mean >= outlook.worth)
+        )
         if not night.may_open:
             likely &= [any(t.move == move for t in night.running) for move in outlook.moves]
         if (move := outlook.best(likely)) is None:
@@ -167,17 +164,17 @@ class Race:
         if self._last_call(night) and self._hopeful(night, outlook):
             return False
         length, visits = len(outlook.fit.sample), len(night.cohort.validation)
-        if length >= PASSES * (len(outlook.moves) + 1) * max(visits, 4 * FEWEST):
-            return bool(outlook.unseen.any() and length < 4 * FEWEST * visits * len(outlook.moves))
-        early = length < 2 * min(visits, 4 * FEWEST)
-        return early or bool(outlook.unseen.any()) or outlook.prospect >= outlook.worth
+        if length >= PASSES * (len(outlook.moves) + 1) * max(visits, AMPLE):
+            return bool(outlook.unseen.any() and length < AMPLE * visits * len(outlook.moves))
+        early = length < 2 * min(visits, AMPLE)
+        return early or bool(outlook.unseen.any()) or outlook.promising
 
     def _last_call(self, night: Night) -> bool:
         """More scouts would leave too little for a trial and its test run."""
         test, validation = len(night.cohort.test), len(night.cohort.validation)
         if night.room > 3 * (test + validation) + BLOCK:
             return False
-        trial = 2 * validation if night.goal.guardrails else 2 * min(validation, 2 * FEWEST)
+        trial = 2 * validation if night.goal.guardrails else 2 * min(validation, AMPLE // 2)
         return night.room < cost_of_test(night, None) + trial + BLOCK
 
     def _hopeful(self, night: Night, outlook: Outlook) -> Move | None:
@@ -222,8 +219,9 @@ class Race:
             memory["turn"] = turn + 1
             rng = np.random.default_rng([night.seed, 1, turn])
             table = np.tile(night.incumbent, (BLOCK, 1))
-            for knob, (values, share) in outlook.shares.items():
-                table[:, knob] = values[scouting.deal(share, BLOCK, turn + knob / 7, rng)]
+            dealt = scouting.deal([share for _, share in outlook.shares.values()], turn, rng)
+            for (knob, (values, _)), picks in zip(outlook.shares.items(), dealt, strict=True):
+                table[:, knob] = values[picks]
             configs = [_allowed(night, tuple(row), rng) for row in table.tolist()]
             if asks := night.wanted(configs, [self._order[turn % len(self._order)]]):
                 return _as_scouts(asks)
@@ -238,10 +236,12 @@ class Race:
             return []
         outlook = self._outlook(night)
         if trial and trial.reached is Slice.TEST:
-            likely = outlook.open & (outlook.chance >= SURE) & (outlook.knobs != trial.move.knob)
+            likely = (
+                outlook.open & (outlook.chance >= outlook.bar) & (outlook.knobs != trial.move.knob)
+            )
             move = outlook.best(likely)
             if move and night.space.allows(config := move.on(trial.config)):
-                visits = islice(reversed(self._order), 2 * FEWEST)
+                visits = islice(reversed(self._order), AMPLE // 2)
                 if asks := night.wanted([trial.config, config], visits):
                     return _as_scouts(asks)
         if asks := self._scout(night, outlook):
