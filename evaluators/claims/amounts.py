@@ -53,13 +53,15 @@ _UNITS = {
     spelling: unit
     for unit, spellings in {
         **{unit: f"{unit} {unit}s" for unit in _PERIODS | DOSE_UNITS},
-        **{unit: f"{unit} {unit}s" for unit in ("lb", "kg", "cm", "mm", "l", "mile", "pack")},
+        **{unit: f"{unit} {unit}s" for unit in ("lb", "kg", "cm", "mm", "l", "oz")},
         "minute": "minute minutes min mins",
         "hour": "hour hours hr hrs h hourly",
         "day": "day days night nights",
         "week": "week weeks wk wks",
         "year": "year years yr yrs",
         "time": "time times",
+        "foot": "foot feet ft",
+        "pack": "pack packs ppd",
         "percent": "percent",
         "degrees": "degree degrees",
         AGE: "yo yom yof",
@@ -89,8 +91,13 @@ _IMPLIED = {
     **dict.fromkeys(("qid", "qds"), ("4", "time")),
     **dict.fromkeys(("yesterday", "overnight", "tomorrow"), ("1", "day")),
     **dict.fromkeys(("yearly", "annual", "annually"), ("1", "year")),
-    **{"fortnight": ("2", "week"), "decade": ("10", "year"), "dozen": ("12", "")},
-    **{"both": ("2", ""), "single": ("1", ""), "ii": ("2", "type"), "iii": ("3", "stage")},
+    "fortnight": ("2", "week"),
+    "decade": ("10", "year"),
+    "dozen": ("12", ""),
+    "both": ("2", ""),
+    "single": ("1", ""),
+    "ii": ("2", "type"),
+    "iii": ("3", "stage"),
 }
 _ONE = frozenset({"a", "an", "last", "past", "next", "another", "every", "per"})
 _BETWEEN = frozenset({"more", "full", "whole", "other", "of", "a", "an", "plus", "additional"})
@@ -98,6 +105,7 @@ _JOINED = re.compile(r"(?:x|q)(\d{1,3})([a-z]*)|(\d{1,2})(?:st|nd|rd|th)")
 _NAMED = frozenset({"covid", "omega", "b", "spo"})
 _SHORTHAND = {"7": "day", "52": "week", "12": "month"}
 RANKS = frozenset({"type", "stage"})
+_TOP_OF_SCALE = 10
 _MAX_DIGITS = 15
 
 
@@ -128,7 +136,15 @@ def written_amounts(words: Sequence[str]) -> list[Amount]:
 
 def spoken_amounts(words: Sequence[str]) -> list[Amount]:
     """The same, and those that speech implies: "last week", "twice", "a couple of days"."""
-    return [*written_amounts(words), *(one._replace(implied=True) for one in _implied(words))]
+    amounts = written_amounts(words)
+    # A note may keep the unit of "a weight of 260 pounds" and drop the name.
+    measured = [
+        Amount(one.value, unit, one.place)
+        for one in amounts
+        if one.quantity and one.unit not in DOSE_UNITS and "/" not in one.value
+        if (unit := _unit([*words[one.place + 1 : one.place + 7], *[PAUSE] * 6]))
+    ]
+    return [*amounts, *measured, *(one._replace(implied=True) for one in _implied(words))]
 
 
 def _end(amount: Amount) -> int:
@@ -144,11 +160,13 @@ def _read(value: str, before: list[str], after: list[str], place: int) -> Iterat
         elif after[1] in _SHORTHAND:  # British notes write 3/7 for three days
             yield Amount(value, _SHORTHAND[after[1]], place + 2)
         else:
-            yield Amount(value, RATING, place)
+            yield Amount(value, RATING if float(after[1]) <= _TOP_OF_SCALE else "", place)
     elif after[:2] == ["out", "of"] and is_number(after[2]):
         yield Amount(value, RATING, place)
     elif (before[-1] == "over" and is_number(before[-2])) or before[-2:] == ["out", "of"]:
-        yield Amount(value, SCALE if len(value) < len("2020") else "", place)
+        yield Amount(value, SCALE if float(value) <= _TOP_OF_SCALE else "", place)
+    elif before[-1] in _MONTHS and before[-1] != "may" and len(value) <= 2 and not _unit(after):
+        yield Amount(value, DAY, place)
     elif before[-1] in RANKS and after[0] not in _UNITS:
         yield Amount(value, before[-1], place)
     elif before[-1] in ("age", "aged") or before[-2:] == ["age", "of"]:

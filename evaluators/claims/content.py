@@ -9,35 +9,35 @@ from evaluators.claims.headings import is_heading
 from evaluators.normalise import PAUSE
 
 _GRAMMAR = """
-    a about after again all also am an and another any anything are around as at be because been
-    before being both but by can could did do does doing done down due during each either else even
-    ever for from get gets getting go goes going gonna got had has have having he her here hers
-    herself him himself his how however i if in into is it its just kind know let lets like little
-    may me might more most much must my myself neither never no non none nor not now of off oh ok
-    okay on only onto or other otherwise our out over own per please quite rather really said
-    say says shall she should since so some something still such than that the their them then there
-    these they thing things think this those though although through to too um under until up upon
-    us very want wanna was we well were what when where whether which while who whom whose why will
-    with within without would yeah yes yet you your yourself mr mrs ms miss dr
+    a about after again all also although am an and another any anything are around as at be
+    because been before being both but by can could did do does doing done down dr due during each
+    either else even ever for from get gets getting go goes going gonna got had has have having he
+    her here hers herself him himself his how however i if in into is it its just kind know let
+    lets like little may me might miss more most mr mrs ms much must my myself neither never no non
+    none nor not now of off oh ok okay on only onto or other otherwise our out over own per please
+    quite rather really said say says shall she should since so some something still such than that
+    the their them then there these they thing things think this those though through to too um
+    under until up upon us very wanna want was we well were what when where whether which while who
+    whom whose why will with within without would yeah yes yet you your yourself
     """
 # How notes frame what was said, which nobody says aloud.
 _FRAMING = """
-    patient patients pt report reports reported reporting reportedly states stated stating notes
-    noted noting denies denied deny denying endorses endorsed admits complains complained
-    complaining complaint complaints describes described presents presented present presenting
-    mentions mentioned indicates indicated experiences experienced experiencing reveals revealed
-    demonstrates demonstrated shows showed significant current currently recently recent today
-    approximately regard regards additionally additional regarding including includes include negative positive
-    advised recommended recommend discussed discussion encouraged instructed provided performed
-    obtained time old male female man woman gentleman lady pleasant clinic office visit evidence
-    known unknown unremarkable remarkable noncontributory contributory na applicable documented
-    specified available recorded history past medical review reviewed reviewing systems exam
-    examination physical findings assessment plan treatment symptoms issues problems concerns
-    seen given above apparently initially subsequently actually primarily essentially generally
-    somewhat unfortunately underwent undergo comes came received found occurred developed noticed
-    seems appears appear according addition related secondary post presentation evaluated aspect
-    area region note several multiple included o y s h x
-    evaluation clinical status chief illness associated general management reasoning
+    above according actually addition additional additionally admits advised apparently appear
+    appears applicable approximately area aspect assessment associated available came chief clinic
+    clinical comes complained complaining complains complaint complaints concerns contributory
+    current currently demonstrated demonstrates denied denies deny denying described describes
+    developed discussed discussion documented encouraged endorsed endorses essentially evaluated
+    evaluation evidence exam examination experienced experiences experiencing female findings found
+    general generally gentleman given h history illness include included includes including
+    indicated indicates initially instructed issues known lady male man management medical
+    mentioned mentions multiple na negative noncontributory note noted notes noticed noting o
+    obtained occurred office old past patient patients performed physical plan pleasant positive
+    post present presentation presented presenting presents primarily problems provided pt
+    reasoning received recent recently recommend recommended recorded regard regarding regards
+    region related remarkable report reported reportedly reporting reports revealed reveals review
+    reviewed reviewing s secondary seems seen several showed shows significant somewhat specified
+    stated states stating status subsequently symptoms systems time today treatment undergo
+    underwent unfortunately unknown unremarkable visit woman x y
     """
 EMPTY = frozenset([PAUSE, *_GRAMMAR.split(), *_FRAMING.split()])
 _ENDING = re.compile(
@@ -57,7 +57,7 @@ def stem(word: str) -> str:
 
 def stems(words: Iterable[str]) -> set[str]:
     """Of the content words among `words`. Scripts without spaces give pairs of characters."""
-    found = set()
+    found = set[str]()
     for word in set(words) - EMPTY:
         if _unspaced(word):
             found.update(word[index : index + 2] for index in range(max(len(word) - 1, 1)))

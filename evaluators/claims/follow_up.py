@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from evaluators.claims.checks.numbers import check_numbers
 from evaluators.claims.checks.overlap import unspoken_words
@@ -32,6 +33,7 @@ _FOLLOWS_UP = re.compile(
 )
 _STOPS = frozenset({"stop", "discontinue", "discontinued", "hold", "avoid", "cease"})
 _VERBS = stems(["continue", "start", "order", "prescribe", "prescription", "take", "use", "needed"])
+_SAME = {"return": "follow", "followup": "follow", "referral": "refer", "discontinue": "stop"}
 _HALF = 0.5
 
 
@@ -46,8 +48,17 @@ def follow_up_recall(
     claims = [Statement(claim, speech) for claim in split_claims(note)]
     # "Takes lisinopril" in the history does not keep "continue lisinopril".
     planned = [one for one in claims if _in_plan(one.claim) or _DIRECTS.search(one.claim.text)]
-    pairs = [planned[index : index + 2] for index in range(len(planned))]
-    kept = sum(any(_keeps(pair, wanted, keys) for pair in pairs) for wanted, keys in instructions)
+    written = [*map(_keys, planned), set()]
+    # One instruction may be written as two claims.
+    kept = sum(
+        any(
+            len(keys & (first | second)) >= _HALF * len(keys)
+            and _keeps(planned[index : index + 2], wanted, keys)
+            for index, (first, second) in enumerate(pairwise(written))
+            if not keys.isdisjoint(first)
+        )
+        for wanted, keys in instructions
+    )
     return 100 * kept / len(instructions)
 
 
@@ -80,19 +91,18 @@ def _instructs(claim: Claim) -> bool:
 def _keys(statement: Statement) -> set[str]:
     """A term goes by its name alone, so that any spelling of it matches in full."""
     named = {place for _, start, end in statement.mentions for place in range(start, end)}
+    for amount in statement.amounts:  # compared apart, in any unit
+        named.update(range(amount.place, amount.place + 1 + bool(amount.unit)))
     words = enumerate(statement.words)
     return {f"={mention.term.name}" for mention in statement.mentions} | stems(
-        word for place, word in words if place >= statement.label and place not in named
+        _SAME.get(word, word)
+        for place, word in words
+        if place >= statement.label and place not in named
     )
 
 
 def _keeps(claims: Sequence[Statement], wanted: Statement, keys: set[str]) -> bool:
-    """Half its words, all its drugs, and none of its numbers or its sense changed."""
-    if keys.isdisjoint(claims[0].keys):
-        return False
-    written = set[str]().union(*(claim.keys for claim in claims))
-    if len(keys & written) < _HALF * len(keys):
-        return False
+    """All its drugs, and none of its numbers or its sense changed."""
     amounts = [amount for claim in claims for amount in claim.amounts]
     for amount in wanted.amounts:
         alike = [other for other in amounts if other.unit == amount.unit]

@@ -16,6 +16,7 @@ class Polarity(Enum):
 _DENIALS = frozenset(
     {"no", "not", "never", "without", "denies", "denied", "deny", "denying", "negative", "nor"}
     | {"neither", "none", "nothing", "nil", "non", "absence", "nope", "nah"}
+    | {"nobody", "unaware"}
 )
 _TURNS = frozenset(
     {"but", "however", "although", "though", "except", "because", "which", "just", "only", "so"}
@@ -26,6 +27,7 @@ _SUPPOSING = frozenset(
     {"if", "unless", "whether", "should", "could", "may", "might", "would", "risk", "risks"}
     | {"prevent", "avoid", "watch", "monitor", "case", "rule", "sure", "possible", "possibly"}
     | {"evaluate", "check", "assess", "screen", "screening", "return", "can", "will"}
+    | {"asked", "declined", "unknown", "means"}
 )
 # "No change in her pain" and "does not help the pain" deny something else.
 _DEFLECTING = frozenset(
@@ -38,7 +40,9 @@ _AFTERWARDS = frozenset({"no", "not", "negative", "absent", "none", "denied", "d
 _GONE = frozenset(
     {"resolved", "gone", "free", "away", "stopped", "subsided", "ruled", "normal", "fine"}
 )
-_WELL = frozenset({"well", "good", "intact", "stable", "clear", "healthy", "unremarkable"})
+_WELL = frozenset(
+    {"well", "unknown", "good", "intact", "stable", "clear", "healthy", "unremarkable"}
+)
 _YES = frozenset({"yes", "yeah", "yep", "yup", "definitely", "absolutely"})
 _REACH = 30
 

@@ -1,18 +1,23 @@
 """A transcript and a claim, each read once for all the checks."""
 
 from collections import defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from evaluators.claims.amounts import Amount, spoken_amounts, written_amounts
-from evaluators.claims.content import stems, without_label
+from evaluators.claims.content import paraphrases, stem, stems, without_label
 from evaluators.claims.retrieval import Retriever, keys_of
 from evaluators.claims.sentences import number_sentences
 from evaluators.claims.types import Claim, Severity, Support
 from evaluators.invented import Spoken
 from evaluators.lexicon import Lexicon, Mention, Term
-from evaluators.normalise import tokens
+from evaluators.normalise import PAUSE, tokens
 from evaluators.quantities import DOSE_UNITS
+
+_MIN_MISSPELT = 6
+_MIN_SIMILARITY = 0.75
 
 
 class Fault(NamedTuple):
@@ -51,6 +56,37 @@ class Speech(Retriever):
         if term not in self._has:
             self._has[term] = self.spoken.has_term(term)
         return self._has[term]
+
+    def has_word(self, word: str) -> bool:
+        """Whether it was spoken in another form: reworded, in pieces, spelt out or misspelt."""
+        from rapidfuzz.distance import Levenshtein
+        from rapidfuzz.process import extractOne
+
+        key = stem(word)
+        if word in self._joined or not self.places.keys().isdisjoint(paraphrases(key)):
+            return True
+        return len(word) >= _MIN_MISSPELT and bool(
+            extractOne(
+                word,
+                self._by_initial.get(word[0], []),
+                scorer=Levenshtein.normalized_similarity,
+                score_cutoff=_MIN_SIMILARITY,
+            )
+        )
+
+    @cached_property
+    def _joined(self) -> set[str]:
+        joined = {first + second for words in self.words for first, second in pairwise(words)}
+        for words in self.words:
+            runs = groupby(words, key=lambda word: len(word) == 1 and word != PAUSE)
+            for letters in ("".join(run) for single, run in runs if single):
+                joined.update((letters, letters[1:]))  # the first may be the word "a"
+        return joined
+
+    @cached_property
+    def _by_initial(self) -> dict[str, list[str]]:
+        spoken = sorted({word for words in self.words for word in words})
+        return {initial: list(words) for initial, words in groupby(spoken, key=itemgetter(0))}
 
     def said_loosely(self, term: Term) -> set[int]:
         """The sentences that may speak of a term in other words than its names."""

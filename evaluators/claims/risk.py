@@ -1,7 +1,7 @@
 """How likely a note is to hold something that was never said.
 
-Each sign of invention adds to a claim's doubt, in units of one unspoken everyday word. The weights
-are round numbers, set by judgement and fitted to nothing.
+Each sign of invention adds to a claim's doubt, in units of one unspoken rare word. The weights
+are round numbers, set by judgement and tried on injected errors.
 """
 
 import re
@@ -17,28 +17,30 @@ from evaluators.claims.retrieval import MAX_PLACES
 from evaluators.claims.types import Finding, Severity
 from evaluators.lexicon import Lexicon
 
-_FAULT = {None: 0, Severity.MINIMAL: 1, Severity.MODERATE: 3, Severity.MAJOR: 8}
-_CERTAIN = 4
-_RARE, _TERM, _NAME = 1.5, 2, 2
+_FAULT = {None: 0, Severity.MINIMAL: 0.5, Severity.MODERATE: 2, Severity.MAJOR: 6}
+_CERTAIN, _NUMBER = 6, 2
+"""A condition may be a rewording of what was said. A drug or a number cannot be."""
+_ANY_WORD = 0.05
+"""Spoken words can be put together wrongly, so each fact stated is a small risk."""
+_COMMON, _TERM, _NAME = 0.2, 2, 2
+_COMMON_ZIPF, _RARE_ZIPF = 5.5, 3
 _STRANGERS = 0.5
 """Two words that stand together in the claim, and were only spoken far apart."""
-_UNHEARD_DENIAL = 1.5
-_SEX_GUESSED, _SEX_STATED, _SEX_WRONG = 0.5, 1, 2
+_UNHEARD_DENIAL = 1
+_SEX = 1
 _HALFWAY = 10
 """The doubt that scores 50."""
 
 _CAPITALISED = re.compile(r"(?<=[a-z,.] )(?<![a-z]{4}\. )[A-Z][a-z]+")
-_SEXES = [
-    (frozenset(nouns.split()), frozenset(pronouns.split()), frozenset(hints.split()))
-    for nouns, pronouns, hints in (
-        ("male man gentleman boy mr", "he his him", "sir son wife girlfriend prostate"),
-        (
-            "female woman lady girl mrs ms",
-            "she her",
-            "maam madam miss daughter husband boyfriend pregnant pregnancy menstrual periods",
-        ),
-    )
-]
+_IDENTITY = frozenset(
+    {"white", "black", "caucasian", "hispanic", "asian", "married", "single", "divorced", "widowed"}
+    | {"retired", "left", "right", "handed"}
+)
+"""Common words that are facts in themselves, and no rewording of anything."""
+_SEXES = {
+    frozenset({"male", "man", "gentleman", "boy"}): {"sir", "mr", "he", "his", "him"},
+    frozenset({"female", "woman", "lady", "girl"}): {"maam", "miss", "mrs", "ms", "she", "her"},
+}
 
 
 def hallucination_risk(
@@ -55,24 +57,26 @@ def hallucination_risk(
         for finding, statement in zip(findings, statements, strict=True)
     ]
     written = {word for statement in statements for word in statement.words}
-    doubt = hypot(*doubts) + sum(_sex(written, speech))
+    doubt = hypot(*doubts) + _SEX * _guesses_sex(written, speech)
     return 100 * doubt / (doubt + _HALFWAY)
 
 
 def _signs(finding: Finding, statement: Statement, speech: Speech) -> Iterator[float]:
-    yield _FAULT[finding.severity] + _CERTAIN * finding.certain
+    yield _FAULT[finding.severity] + _CERTAIN * finding.certain + _NUMBER * finding.numeric
     names = {name.lower() for name in _CAPITALISED.findall(statement.claim.text)}
     for word in dict.fromkeys(unspoken_words(statement, speech)):
         if speech.lexicon.lookup(word):
             yield _TERM
-        elif word in names or not word.isalpha():
+        elif word in names or word in _IDENTITY or not word.isalpha():
             yield _NAME
         else:
-            yield 1 if word in speech.lexicon.everyday else _RARE
+            yield _rarity(word)
     words = statement.words[statement.label :]
     spoken = [key for word in words if word not in EMPTY and (key := stem(word)) in speech.places]
+    yield _ANY_WORD * len(spoken)
     yield _STRANGERS * sum(not _together(*pair, speech) for pair in pairwise(spoken))
-    if denies(words) and not any(denies(speech.words[number - 1]) for number in finding.evidence):
+    evidence = [word for number in finding.evidence for word in speech.words[number - 1]]
+    if evidence and denies(words) and not denies(evidence):
         yield _UNHEARD_DENIAL
 
 
@@ -85,14 +89,17 @@ def _together(first: str, second: str, speech: Speech) -> bool:
     )
 
 
-def _sex(written: set[str], speech: Speech) -> Iterator[float]:
-    """A sex that the note gives the patient, and that nothing in the visit shows."""
+def _rarity(word: str) -> float:
+    """A common word is likelier to be a rewording than a new fact."""
+    from wordfreq import zipf_frequency
+
+    zipf: float = zipf_frequency(word, "en", wordlist="small", minimum=_RARE_ZIPF)
+    return max((_COMMON_ZIPF - zipf) / (_COMMON_ZIPF - _RARE_ZIPF), _COMMON)
+
+
+def _guesses_sex(written: set[str], speech: Speech) -> bool:
     said = {word for words in speech.words for word in words}
-    shown = [any(not said.isdisjoint(words) for words in sex) for sex in _SEXES]
-    for (nouns, pronouns, _), is_shown in zip(_SEXES, shown, strict=True):
-        if is_shown or written.isdisjoint(nouns | pronouns):
-            continue
-        if any(shown):
-            yield _SEX_WRONG
-        else:
-            yield _SEX_GUESSED if written.isdisjoint(nouns) else _SEX_STATED
+    return any(
+        not written.isdisjoint(nouns) and said.isdisjoint(nouns | signs)
+        for nouns, signs in _SEXES.items()
+    )

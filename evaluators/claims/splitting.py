@@ -11,7 +11,7 @@ from evaluators.claims.types import Claim
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _MARKER = re.compile(
     r"\s*(?:#{1,6}\s|>\s)?\s*(?:(?P<bullet>[•◦▪●·]|[-–—*+](?=\s))\s*)?"
-    r"(?:(?:\*\*)?\(?\d{1,2}[.)](?:\s+|$)(?!mg\b|mcg\b|ml\b))?"
+    r"(?:(?:\*\*)?\(?(?P<item>\d{1,2})[.)](?:\s+|$)(?!mg\b|mcg\b|ml\b))?"
 )
 _LABEL = re.compile(r"([^:：]{1,60})[:：]")
 _CITED_RANGE = re.compile(r"(\d+)(?: ?[–-] ?S?(\d+))?", re.IGNORECASE)
@@ -39,8 +39,12 @@ def split_claims(note: str) -> list[Claim]:
         label = _LABEL.match(plain)
         if label and not marker["bullet"] and names_section(label[1]):
             heading = label[1].strip("#*_ ")
+        item = int(marker["item"] or 0)
         for start, end in sentence_spans(line):
             written = line[start:end]
+            if written == f"{item + 1}." and line[end : end + 3].strip():  # a list on one line
+                item += 1
+                continue
             text, cites = _plain(written), _cites(written)
             if start and text[-1:].isalpha() and is_heading(text):
                 continue

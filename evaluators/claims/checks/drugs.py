@@ -39,4 +39,10 @@ def check_drugs(statement: Statement, speech: Speech) -> Iterator[Fault]:
 
 def _fit(drug: Term, scores: dict[int, float], speech: Speech) -> float:
     places = {index for index, _ in speech.named[drug][:MAX_PLACES]} | speech.said_loosely(drug)
-    return max(scores.get(index + step, 0) for index in places for step in (-1, 0, 1))
+    beside = {index + step for index in places for step in (-1, 1)} & scores.keys()
+    places |= {
+        index
+        for index in beside
+        if all(mention.term.kind is not Kind.DRUG for mention in speech.mentions[index])
+    }
+    return max(scores.get(index, 0) for index in places)

@@ -12,6 +12,7 @@ from evaluators.term_list import Kind
 
 _SHORT = 8
 """Words. With no punctuation, a sentence this short may be a question in any form."""
+_NOT_YES_OR_NO = frozenset({"how", "where", "what", "why", "which", "still", "else"})
 _MOST = 0.6
 _REPLY = 3
 """How many sentences after a question its answer may begin."""
@@ -39,6 +40,7 @@ def _refused(statement: Statement, speech: Speech) -> Iterator[Fault]:
 
 def _turned_down(speech: Speech, index: int) -> bool:
     alone = speech.sentences[index].text[-1] == "?" or len(speech.words[index]) <= _SHORT
+    alone &= "other" not in speech.words[index]
     return alone and speech.asks(index) and _reply(speech, index) is Polarity.DENIED
 
 
@@ -72,7 +74,6 @@ def _conditions(statement: Statement, speech: Speech) -> Iterator[Fault]:
             Support.CONTRADICTED,
             Severity.MODERATE,
             f"{term.name} was {verb}",
-            certain=not others and len(against) == len(said) and written is Polarity.AFFIRMED,
             sentence=best,
         )
 
@@ -95,7 +96,8 @@ def heard(speech: Speech, index: int, mention: Mention) -> Polarity:
     ):
         return Polarity.OPEN
     if denies(words[: mention.start]):  # "No fever?" "Yeah." may mean either
-        return Polarity.DENIED if stated is Polarity.DENIED else Polarity.OPEN
+        agreed = stated is Polarity.DENIED and _reply(speech, index) is not Polarity.AFFIRMED
+        return Polarity.DENIED if agreed else Polarity.OPEN
     reply = _reply(speech, index)
     # "Fever or cough?" "Yes, a cough" affirms only one of them.
     several = len(speech.mentions[index]) > 1 or "or" in words
@@ -103,6 +105,8 @@ def heard(speech: Speech, index: int, mention: Mention) -> Polarity:
 
 
 def _reply(speech: Speech, index: int) -> Polarity:
+    if not _NOT_YES_OR_NO.isdisjoint(speech.words[index]) and "about" not in speech.words[index]:
+        return Polarity.OPEN
     asker = speech.sentences[index].speaker
     for later in range(index + 1, min(index + 1 + _REPLY, len(speech.words))):
         if asker is None or speech.sentences[later].speaker != asker:

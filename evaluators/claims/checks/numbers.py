@@ -76,7 +76,7 @@ def _may_be(written: str, spoken: str) -> bool:
         return False
     if spoken == SCALE:
         return written in ("", SCALE)
-    return not spoken or written in ("", DAY, SCALE)
+    return spoken in ("", DAY) or written in ("", SCALE)
 
 
 def _conventional(amount: Amount, statement: Statement) -> bool:

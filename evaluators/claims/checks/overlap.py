@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 
 from evaluators.claims.amounts import AGE
-from evaluators.claims.content import paraphrases, stems
+from evaluators.claims.content import stems
 from evaluators.claims.reading import Fault, Speech, Statement
 from evaluators.claims.types import Severity, Support
 from evaluators.numbers import is_number
 
 # What a note says of any consultation, which states nothing of the patient's health.
-_ROUTINE = stems(
-    """understands understanding agrees agreement verbalizes questions answered satisfaction options
-    nature diagnosis lengthy length detail explained importance education counseling normal limits
-    stable well necessary needed continue change point steps next radiographic radiological
-    conservatively conservative expectations standpoint further grossly intact
-    within vital signs contact invited consistent maintaining maintenance healthcare appropriate""".split()
-)
+_ROUTINE_WORDS = """
+    agreement agrees answered appropriate change conservative conservatively consistent contact
+    continue counseling detail diagnosis education expectations explained further grossly
+    healthcare importance intact invited length lengthy limits maintaining maintenance nature
+    necessary needed next normal options point questions radiographic radiological satisfaction
+    signs stable standpoint steps understanding understands verbalizes vital well within
+    """
+_ROUTINE = stems(_ROUTINE_WORDS.split())
 _LEAST = 0.2
 """The share of its content words that a claim must have in common with the visit."""
 
@@ -45,13 +46,11 @@ def unspoken_words(statement: Statement, speech: Speech) -> list[str]:
     covered.update(place for place, word in enumerate(statement.words) if is_number(word))
     covered.update(one.place + 1 for one in statement.amounts if one.unit == AGE)
     missing = {key for key in statement.keys - _ROUTINE if key not in speech.places}
-    missing = {key for key in missing if speech.places.keys().isdisjoint(paraphrases(key))}
-    if not missing:
-        return []
     return [
         word
-        for place, word in enumerate(statement.words)
+        for place, word in enumerate(statement.words if missing else ())
         if place >= statement.label
         and place not in covered
         and not missing.isdisjoint(stems([word]))
+        and not speech.has_word(word)
     ]

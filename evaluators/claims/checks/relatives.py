@@ -17,6 +17,7 @@ _KIN = """mother father mom mum dad parent sister brother sibling aunt uncle cou
     grandfather grandma grandpa grandparent wife husband family"""
 _RELATIVES = frozenset(word + ending for word in _KIN.split() for ending in ("", "s"))
 _OTHERS = _RELATIVES | {"maternal", "paternal", "familial", "relative", "relatives", "fh", "fhx"}
+_OTHERS |= {"mgm", "mgf", "pgm", "pgf"}
 _OWN = frozenset({"i", "you", "me", "myself", "yourself", "we", "too"})
 _ASIDES = frozenset({"think", "know", "believe", "guess", "mean"})
 _REACH = 25
@@ -40,6 +41,7 @@ def check_relatives(statement: Statement, speech: Speech) -> Iterator[Fault]:
             index = told[0][0]
             # A daughter who brings her mother also says "my mother has".
             sure = role_of(speech.sentences[index].speaker) is Role.PATIENT
+            sure &= bool(statement.claim.heading) or not _SELF.isdisjoint(words[: mention.start])
             yield Fault(
                 Support.CONTRADICTED if sure else Support.QUESTIONABLE,
                 Severity.MAJOR if sure else Severity.MODERATE,
@@ -58,8 +60,12 @@ def _confirmed(speech: Speech, index: int, mention: Mention) -> bool:
 def _of_patient(statement: Statement, mention: Mention) -> bool:
     if not _OTHERS.isdisjoint(statement.words[: mention.end + 8]):
         return False
-    heading = normalise(statement.claim.heading or "")
-    return _OTHERS.isdisjoint(heading) or not _SELF.isdisjoint(statement.words[: mention.start])
+    before = statement.words[: mention.start]
+    if not _SELF.isdisjoint(before):
+        return True
+    if heading := normalise(statement.claim.heading or ""):
+        return _OTHERS.isdisjoint(heading) and "died" not in before
+    return before[:2] in (["he", "has"], ["she", "has"])
 
 
 def _of_relative(speech: Speech, index: int, mention: Mention) -> bool:
