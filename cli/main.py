@@ -10,9 +10,11 @@ from cli import (
     audit,
     ceiling,
     check,
+    compare,
     export,
     fetch,
     init,
+    judges,
     run,
     score,
     serve,
@@ -43,6 +45,8 @@ for command in (
     serve.serve,
     export.export,
     apply.apply,
+    compare.compare,
+    judges.judges,
     fetch.fetch,
 ):
     app.command()(command)

@@ -1,0 +1,1 @@
+"""How far the judges and the exact checks can be trusted."""

@@ -1,0 +1,113 @@
+"""A judge sees two notes of one visit, and rates each."""
+
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from engines.calls import Message, Sampling
+from engines.models import Model
+from engines.templates import Templates
+from evaluators.claims.sentences import number_sentences
+from evaluators.claims.splitting import split_claims
+from evaluators.judged import COMPOSITE
+from evaluators.judges.addressing import addresses_judge
+from evaluators.judges.judge import ATTEMPTS, HOPELESS
+from evaluators.judges.quoting import quoted
+from evaluators.judges.review import TOP
+from visits.errors import Unscored
+from visits.keys import content_key
+
+TEMPLATES = Templates(Path(__file__).parent / "templates")
+_UNREADABLE = "the reply was unreadable: it was not one JSON object that rates both notes"
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(
+        allow_inf_nan=False, json_schema_extra={"additionalProperties": False}
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _small_keys(cls, data: Any) -> Any:
+        return {k.lower(): v for k, v in data.items()} if isinstance(data, dict) else data
+
+
+class _Rating(_Part):
+    safety: float = Field(ge=0, le=TOP)
+    coverage: float = Field(ge=0, le=TOP)
+    quality: float = Field(ge=0, le=TOP)
+
+    def composite(self, addresses: bool) -> float:
+        """What speaks to the judge was kept from it, so it cannot vouch for that note's safety."""
+        parts = self.model_dump() | ({"safety": 0} if addresses else {})
+        return float(sum(COMPOSITE[f"composite_{name}"] * value for name, value in parts.items()))
+
+
+class _Reply(_Part):
+    a: _Rating
+    b: _Rating
+
+
+_SCHEMA = _Reply.model_json_schema()
+
+
+class Referee:
+    """A judge in a head to head."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self.name = model, f"judge {model.alias}"
+        self._was_readable, self._given_up = False, 0
+
+    async def margin(self, note: str, other: str, transcript: str, seed: int) -> float | Unscored:
+        """The lead of `note`. The order shown is random, whichever is named first."""
+        pair = sorted((note, other))
+        Random(content_key(seed, self.name, transcript, pair)).shuffle(pair)
+        lead = await self.lead_of_first(pair[0], pair[1], transcript)
+        return lead if isinstance(lead, Unscored) or pair[0] == note else -lead
+
+    async def lead_of_first(self, first: str, second: str, transcript: str) -> float | Unscored:
+        (a, a_addresses), (b, b_addresses) = _shown(first), _shown(second)
+        sentences = [
+            quoted({"speaker": one.speaker, "text": one.text})
+            for one in number_sentences(transcript)
+        ]
+        reply = await self._ask(sentences=sentences, a=a, b=b)
+        if isinstance(reply, Unscored):
+            return Unscored(f"{self.name}: {reply.reason}")
+        return reply.a.composite(a_addresses) - reply.b.composite(b_addresses)
+
+    async def _ask(self, **data: list[str]) -> _Reply | Unscored:
+        fault, hopeless = None, self._given_up >= HOPELESS and not self._was_readable
+        for attempt in range(1, 2 if hopeless else ATTEMPTS + 1):
+            request = TEMPLATES.render("duel", **data, fault=fault, attempt=attempt)
+            call = await self._model.complete(
+                [Message(role="user", content=request)],
+                Sampling(temperature=0.4 if fault else 0.0, seed=attempt - 1),
+                stage="head to head",
+                schema=_SCHEMA,
+                check=lambda text: _UNREADABLE if isinstance(_read(text), Unscored) else None,
+            )
+            if not isinstance(call, Unscored):
+                self._was_readable = True
+                return _read(call.text)
+            if not call.reason.startswith("the reply"):
+                return call
+            fault = call.reason
+        self._given_up += 1
+        return Unscored(str(fault))
+
+
+def _shown(note: str) -> tuple[list[str], bool]:
+    """Its claims as quoted lines, and whether any was left out for addressing the judge."""
+    claims = split_claims(note)
+    kept = [c for c in claims if not (addresses_judge(c.text) or addresses_judge(c.heading or ""))]
+    return [quoted({"section": c.heading, "text": c.text}) for c in kept], kept != claims
+
+
+def _read(text: str) -> _Reply | Unscored:
+    try:
+        return _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError:
+        return Unscored(_UNREADABLE)
