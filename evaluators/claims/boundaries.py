@@ -19,9 +19,19 @@ _SHORTENED = frozenset(
     | {"jan", "feb", "aug", "sep", "sept", "oct", "nov", "dec"}
 )
 _LOOK_BACK = 12
+# From the best place to cut to the worst. None parts a number from its neighbours.
+_CUTS = [
+    re.compile(cut, re.IGNORECASE)
+    for cut in (
+        r"[;，、；]|,(?=\s)|\s(?=(?:okay|ok|alright|all right|so|now|but|do you|have you)\s)",
+        r"(?<!hundred)\s(?=(?:and|um|uh|i|we|you)\s(?!a half))",
+        r"(?<=[^\W\d]{2})\s(?=(?:the|that|with|for|in|is|it)\s)",
+        r"(?<!\d)\s(?!\d)",
+    )
+]
 
 
-def sentence_spans(line: str) -> Iterator[tuple[int, int]]:
+def sentence_spans(line: str, longest: int) -> Iterator[tuple[int, int]]:
     """Each sentence's start and end. A citation after a full stop stays with its sentence."""
     start = 0
     points = {found.end() for found in DETACHED_POINT.finditer(line)} if " . " in line else ()
@@ -29,12 +39,22 @@ def sentence_spans(line: str) -> Iterator[tuple[int, int]]:
         if found.end() + 1 in points:  # "two . five", as some recognisers write it
             continue
         if found[0] != "." or _ends(line, found.start()):
-            yield from trimmed(line, start, found.end())
+            yield from _pieces(line, start, found.end(), longest)
             start = found.end()
-    yield from trimmed(line, start, len(line))
+    yield from _pieces(line, start, len(line), longest)
 
 
-def trimmed(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _pieces(line: str, start: int, end: int, longest: int) -> Iterator[tuple[int, int]]:
+    while end - start > longest:
+        low, high = start + longest // 3, start + longest * 3 // 4
+        cuts = (found.end() for cut in _CUTS if (found := cut.search(line, low, high)))
+        middle = next(cuts, high)
+        yield from _trimmed(line, start, middle)
+        start = middle
+    yield from _trimmed(line, start, end)
+
+
+def _trimmed(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The span without the space around it, if it holds a letter or a digit."""
     text = line[start:end]
     if any(map(str.isalnum, text)):

@@ -17,6 +17,8 @@ _LABEL = re.compile(r"([^:：]{1,60})[:：]")
 _CITED_RANGE = re.compile(r"(\d+)(?: ?[–-] ?S?(\d+))?", re.IGNORECASE)
 _EMPHASIS = re.compile(r"\*\*|__")
 _LOOSE_STOP = re.compile(r"[ ,]{1,99}(?=[.;:!?。]$)| (?=[,;])")
+_LONGEST = 1000
+"""Characters. A note with no stops is still many claims."""
 _WRAPPED = 50
 """A line this long that breaks off before a small letter goes on in the next."""
 MAX_CITES = 500
@@ -40,7 +42,7 @@ def split_claims(note: str) -> list[Claim]:
         if label and not marker["bullet"] and names_section(label[1]):
             heading = label[1].strip("#*_ ")
         item = int(marker["item"] or 0)
-        for start, end in sentence_spans(line):
+        for start, end in sentence_spans(line, _LONGEST):
             written = line[start:end]
             if written == f"{item + 1}." and line[end : end + 3].strip():  # a list on one line
                 item += 1
