@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from evaluators.claims.citing import MAX_USEFUL, citation_support, cited
 from evaluators.claims.sentences import number_sentences
 from evaluators.lexicon import load_lexicon
 from evaluators.metric import Better, Family, Metric, Need, Sample, Scores
@@ -29,6 +28,8 @@ class CitationUse(Family):
         self.fingerprint = self._lexicon.version
 
     async def score(self, sample: Sample, names: Collection[str]) -> Scores:
+        from evaluators.claims.citing import MAX_USEFUL, citation_support, cited
+
         assert sample.spoken and sample.findings
         findings, heard = sample.findings, (sample.transcript or sample.spoken).text
         if heard != sample.spoken.text:  # The evidence is numbered on the truth; citations are not.

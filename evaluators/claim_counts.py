@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-from evaluators.claims.risk import hallucination_risk
 from evaluators.claims.types import Finding, Severity
 from evaluators.lexicon import load_lexicon
 from evaluators.metric import Better, Family, Metric, Need, Sample, Scores
@@ -51,6 +50,8 @@ class ClaimCounts(Family):
             "evidence": evidence(findings),
         }
         if "hallucination_risk" in names:
+            from evaluators.claims.risk import hallucination_risk
+
             scores["hallucination_risk"] = hallucination_risk(
                 sample.note, sample.spoken.text, findings, self._lexicon
             )

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from evaluators.claims.follow_up import follow_up_recall
 from evaluators.lexicon import load_lexicon
 from evaluators.metric import Better, Family, Metric, Need, Sample, Scores
 from evaluators.schema import ScoringSection
@@ -27,6 +26,8 @@ class FollowUps(Family):
         self.fingerprint = self._lexicon.version
 
     async def score(self, sample: Sample, names: Collection[str]) -> Scores:
+        from evaluators.claims.follow_up import follow_up_recall
+
         assert sample.note and sample.visit.note and sample.spoken
         recall = follow_up_recall(sample.note, sample.visit.note, sample.spoken.text, self._lexicon)
         kept = [one.kept for one in sample.review.follow_ups if one.spoken] if sample.review else []

@@ -13,7 +13,8 @@ DEFAULT_OBJECTIVE = {
     "major_unsupported": -2.0,
     "minor_unsupported": -0.5,
     "traceable": 0.05,
-    "copied": -0.3,
+    "copied": -0.15,
+    "transcript_copied": -0.25,
 }
 """Unsupported claims are counted, since padding would thin out a rate. A judge's ratings have no
 part in it, since a note could argue for them."""

@@ -12,6 +12,7 @@ from evaluators.judged import Judged
 from evaluators.metric import Family, Metric
 from evaluators.rouge import Rouge
 from evaluators.term_overlap import TermOverlap
+from evaluators.transcript_copied import TranscriptCopied
 from evaluators.word_errors import WordErrors
 
 FAMILIES: tuple[type[Family], ...] = (
@@ -22,6 +23,7 @@ FAMILIES: tuple[type[Family], ...] = (
     EditEffort,
     Invented,
     Copied,
+    TranscriptCopied,
     ClaimCounts,
     CitationUse,
     Judged,

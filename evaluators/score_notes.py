@@ -13,7 +13,6 @@ from statistics import fmean
 from typing import Any
 
 from engines.schema import ModelSection
-from evaluators.claims.exact import ExactChecks
 from evaluators.lexicon import load_lexicon
 from evaluators.metric import Need, Sample, Scores
 from evaluators.registry import METRICS
@@ -100,7 +99,7 @@ def score_notes(
         scorer = (
             _best_scorer(names, settings, notify) if choose else Scorer(names, settings=settings)
         )
-        plain = not scorer.verifier or isinstance(scorer.verifier, ExactChecks)
+        plain = not scorer.verifier or scorer.settings.verifier is not VerifierName.NLI
         workers = min(_cores(), MAX_WORKERS, sum(map(_size, samples)) // CHARACTERS_PER_WORKER)
         if plain and Need.MODEL not in needs and workers > 1:
             batches = (samples[start : start + _BATCH] for start in range(0, len(samples), _BATCH))

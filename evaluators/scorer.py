@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from evaluators.citations import strip_citations
-from evaluators.claims.exact import ExactChecks
 from evaluators.claims.types import Finding, Verifier
 from evaluators.judges.review import Review
 from evaluators.lexicon import load_lexicon
@@ -58,7 +57,7 @@ class Scorer:
         settings: ScoringSection | None = None,
         panel: "Panel | None" = None,
     ) -> None:
-        settings = settings or ScoringSection()
+        self.settings = settings = settings or ScoringSection()
         self.names = tuple(dict.fromkeys(default_names(bool(panel)) if names is None else names))
         needs = needs_of(self.names)
         if not panel and Need.JUDGE in needs:
@@ -130,6 +129,8 @@ class Scorer:
 
 
 def _verifier(settings: ScoringSection, panel: "Panel | None") -> Verifier:
+    from evaluators.claims.exact import ExactChecks
+
     lexicon = load_lexicon(settings.terms)
     if settings.verifier is VerifierName.NLI:
         from evaluators.claims.nli import DEFAULT_MODEL, NliVerifier

@@ -9,6 +9,7 @@ from evaluators.metric import Need
 from evaluators.registry import METRICS
 from evaluators.scorer import Scorer, default_names
 from knobs.blueprint import Blueprint
+from knobs.kinds.verifier import check_filters
 from knobs.locating import located_in, under
 from knobs.space import Move
 from knobs.yaml_file import YamlFile
@@ -74,6 +75,7 @@ def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
         _check_visits(visits, goal, queue, notify)
         blueprint = Blueprint(queue, queue.context(folder, visits, notify))
         check_judges(queue, blueprint.space)
+        check_filters(blueprint.space, queue.scoring)
         for knob in blueprint.space.knobs:
             for control in knob.controls:
                 baseline = f"The baseline is {knob.name} = {knob.values[0].name}"

@@ -7,10 +7,11 @@ from engines.calls import Message, Sampling
 from engines.models import Model
 from engines.templates import Templates
 from evaluators.claims.exact import ExactChecks, overruling
+from evaluators.claims.follow_up import spoken_instructions
+from evaluators.claims.reading import read_speech
 from evaluators.claims.sentences import number_sentences
 from evaluators.claims.types import Claim, Finding, Sentence, Severity
 from evaluators.judges.addressing import addresses_judge, as_address
-from evaluators.judges.instructions import instructions_in
 from evaluators.judges.quoting import quoted
 from evaluators.judges.reply import SCHEMA, Reply, read_reply
 from evaluators.judges.review import FollowUp, Review
@@ -34,7 +35,7 @@ class Judge:
     def __init__(self, model: Model, lexicon: Lexicon, stage: str = "judge") -> None:
         self.model, self.alias = model, model.alias
         self.name = f"judge {model.alias}"
-        self._exact, self._stage = ExactChecks(lexicon), stage
+        self._lexicon, self._exact, self._stage = lexicon, ExactChecks(lexicon), stage
         self.fingerprint = content_key(
             VERSION, model.fingerprint, TEMPLATES.fingerprint("review"), self._exact.fingerprint
         )
@@ -56,7 +57,8 @@ class Judge:
             return Unscored(f"the note has more than {MAX_CLAIMS} claims")
         if not sentences:
             return Unscored("the visit has no transcript", undefined=True)
-        instructions = instructions_in(reference or "")
+        speech = read_speech(transcript, self._lexicon)
+        instructions = [one.claim.text for one, _ in spoken_instructions(reference or "", speech)]
         shown = [claim for claim in claims if not addresses_judge(claim.text)]
         reply = await self._ask(shown, sentences, instructions)
         if isinstance(reply, Unscored):
