@@ -15,7 +15,7 @@ class Polarity(Enum):
 
 _DENIALS = frozenset(
     {"no", "not", "never", "without", "denies", "denied", "deny", "denying", "negative", "nor"}
-    | {"neither", "none", "nothing", "nil", "non", "absence", "nope", "nah"}
+    | {"neither", "none", "nothing", "nil", "absence", "nope", "nah"}
     | {"nobody", "unaware"}
 )
 _TURNS = frozenset(
@@ -52,6 +52,8 @@ def polarity(words: Sequence[str], start: int, end: int) -> Polarity:
     before, after = words[max(start - _REACH, 0) : start], words[end : end + 4]
     if not _SUPPOSING.isdisjoint(before) or not _GONE.isdisjoint(after):
         return Polarity.OPEN
+    if before and before[-1] == "non":  # but "non-healing ulcer" denies no ulcer
+        return Polarity.DENIED
     denials = [place for place, word in enumerate(before) if word in _DENIALS]
     if not denials:
         return Polarity.AFFIRMED if _AFTERWARDS.isdisjoint(after) else Polarity.OPEN
@@ -75,7 +77,7 @@ def answer(words: Sequence[str]) -> Polarity:
 
 
 def denies(words: Sequence[str]) -> bool:
-    return not _DENIALS.isdisjoint(words)
+    return "non" in words or not _DENIALS.isdisjoint(words)
 
 
 def is_well(words: Sequence[str]) -> bool:

@@ -62,8 +62,7 @@ class Speech(Retriever):
         from rapidfuzz.distance import Levenshtein
         from rapidfuzz.process import extractOne
 
-        key = stem(word)
-        if word in self._joined or not self.places.keys().isdisjoint(paraphrases(key)):
+        if word in self._joined or self.has_paraphrase(word):
             return True
         return len(word) >= _MIN_MISSPELT and bool(
             extractOne(
@@ -73,6 +72,9 @@ class Speech(Retriever):
                 score_cutoff=_MIN_SIMILARITY,
             )
         )
+
+    def has_paraphrase(self, word: str) -> bool:
+        return not self.places.keys().isdisjoint(paraphrases(stem(word)))
 
     @cached_property
     def _joined(self) -> set[str]:

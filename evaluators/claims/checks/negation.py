@@ -61,6 +61,9 @@ def _conditions(statement: Statement, speech: Speech) -> Iterator[Fault]:
         around = _around(statement.words, mention)
         if written is Polarity.DENIED:
             against = [index for index in against if around <= speech.keys[index]]
+        else:
+            denied = {index: _around(speech.words[index], one) for index, one in said}
+            against = [index for index in against if _same_place(denied[index], around, statement)]
         fit = statement.scores
         others = [index for stance, index in stances if stance is Polarity.OPEN]
         others += speech.said_loosely(term)
@@ -78,6 +81,11 @@ def _conditions(statement: Statement, speech: Speech) -> Iterator[Fault]:
         )
 
 
+def _same_place(denied: set[str], written: set[str], statement: Statement) -> bool:
+    """A wrist that is not tender says nothing of the elbow."""
+    return not (denied and written) or not denied.isdisjoint(statement.keys)
+
+
 def _around(words: list[str], mention: Mention) -> set[str]:
     before = words[max(mention.start - 1, 0) : mention.start]
     after = words[mention.end : mention.end + 4]
@@ -89,7 +97,7 @@ def heard(speech: Speech, index: int, mention: Mention) -> Polarity:
     words = speech.words[index]
     stated = polarity(words, mention.start, mention.end)
     if not speech.asks(index):
-        unmarked = speech.sentences[index].text[-1].isalnum() and len(words) <= _SHORT
+        unmarked = speech.sentences[index].text[-1].isalnum() and len(words) - mention.end <= _SHORT
         return Polarity.OPEN if unmarked and _reply(speech, index) is Polarity.DENIED else stated
     if speech.sentences[index].text[-1].isalnum() and not any(
         word in ("any", "you") for word in words[max(mention.start - _SHORT, 0) : mention.start]

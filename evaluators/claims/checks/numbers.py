@@ -55,7 +55,9 @@ def check_numbers(statement: Statement, speech: Speech) -> Iterator[Fault]:
             default=0,
         )
         rival = rivals.get(amount.unit) or (None if fit else hinted.get(amount.unit))
-        if _conventional(amount, statement):
+        # The 2 of "type 2 diabetes" is checked with its term.
+        named = any(start <= amount.place < end for _, start, end in statement.mentions)
+        if (named and not rival) or _conventional(amount, statement):
             continue
         if not (_anywhere(amount, statement, speech) or (fit and amount.unit not in DOSE_UNITS)):
             yield _unspoken(amount, rival, speech)

@@ -15,6 +15,7 @@ _ROUTINE_WORDS = """
     healthcare importance intact invited length lengthy limits maintaining maintenance nature
     necessary needed next normal options point questions radiographic radiological satisfaction
     signs stable standpoint steps understanding understands verbalizes vital well within
+    agreeable monitor observe treat encounters investigate
     """
 _ROUTINE = stems(_ROUTINE_WORDS.split())
 _LEAST = 0.2

@@ -15,7 +15,8 @@ def check_terms(statement: Statement, speech: Speech) -> Iterator[Fault]:
         reason = f"{term.name} was never mentioned"
         stance = polarity(statement.words, start, end)
         if stance is Polarity.DENIED:
-            yield Fault(Support.UNMENTIONED, Severity.MINIMAL, reason)
+            if term.kind is Kind.DRUG or not speech.has_paraphrase(term.name):
+                yield Fault(Support.UNMENTIONED, Severity.MINIMAL, reason)
         elif term.kind is Kind.DRUG:
             yield Fault(Support.UNMENTIONED, Severity.MAJOR, reason, certain=True)
         else:
