@@ -111,8 +111,8 @@ def _chosen(
     chosen, left_out = [], dict[str, list[str]]()
     for visit in known:
         if given and not any(visit.id in notes for notes in given.values()):
-            continue
-        if visit.id not in allowed:
+            left_out.setdefault("that no folder or table has a note for", []).append(visit.id)
+        elif visit.id not in allowed:
             left_out.setdefault("of another slice", []).append(visit.id)
         elif not (visit.transcript and any(map(str.isalnum, visit.transcript.text))):
             left_out.setdefault("with no transcript to check against", []).append(visit.id)
@@ -129,7 +129,7 @@ def _sentence(found: Json) -> str:
         return "No system can lead."
     if not leader:
         return f"No system leads: {' and '.join(first)} are level."
-    sentence = f"{leader} ranks first."
+    sentence = f"By {found['verifier']}, {leader} ranks first."
     if safer := found["shown_safer_than"]:
         sentence += f" It has fewer notes with a major claim than {', '.join(safer)}."
     if unsure := [row["name"] for row in rows[1:] if row["name"] not in safer]:

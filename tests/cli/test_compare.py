@@ -148,6 +148,7 @@ def test_notes_from_anywhere_need_no_queue_and_strays_are_named(tmp_path):
     assert (best["notes_without_visit"], best["visits_without_note"]) == (["stray"], ["v29"])
     assert (best["metrics"]["composite"], best["head_to_head"]) == (None, None)
     assert (found["verifier"], found["shown_safer_than"]) == ("exact checks", ["x"])
+    assert list(found["left_out"].values()) == [["t0"]]
     assert "There are no judges" in project.cli(*words).out
     assert not project.database.exists()
 
@@ -207,3 +208,13 @@ def test_wrong_input_is_refused_with_its_cause(project, words, message):
     write_notes(project, "strays", {"other": SOUND})
     ran = cli("compare", *words, cwd=project.folder)
     assert (ran.code, message in ran.err) == (2, True), ran.err
+
+
+def test_the_baseline_runs_before_any_search_beside_notes_from_anywhere(project, server):
+    judge = server.reply
+    server.reply = lambda request: UNSAFE if request["model"] == "scripted" else judge(request)
+    write_notes(project, "theirs", dict.fromkeys(["v0", "v1", "t0", "a0"], SOUND))
+    found = project.json("compare", "baseline", "theirs")
+    assert (found["leader"], record(found["systems"][0])) == ("theirs", [2, 0, 0, 0])
+    assert found["left_out"]["of another slice"] == ["t0", "a0"]
+    assert "Hello, a0" not in str(server.requests)

@@ -2,6 +2,8 @@ from math import nan
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from evaluators.comparing.intervals import BAD_SHARE, Patients, Scale
@@ -63,3 +65,21 @@ def test_intervals_cover_the_truth_when_a_patients_visits_are_alike(risk, ratio,
         }
         covered.append([f.low <= x and (f.high is None or x <= f.high) for f, x in truths.items()])
     assert np.mean(covered, axis=0).min() >= 0.94
+
+
+EVENT = st.sampled_from([0, 1, nan])
+
+
+@given(st.lists(st.tuples(st.sampled_from("abcde"), EVENT, EVENT, st.floats(0, 5)), min_size=1))
+def test_every_interval_holds_its_value(rows):
+    whose, ours, theirs, ratings = zip(*rows, strict=True)
+    patients = Patients(whose)
+    for found in (
+        patients.mean(ratings, Scale(0, 5)),
+        patients.mean(ours, Scale(1, 0)),
+        patients.difference(ours, theirs, Scale(1, 0)),
+        patients.relative_risk(ours, theirs),
+    ):
+        if found and found.value is not None:
+            assert found.low <= found.value + 1e-9
+            assert found.high is None or found.value <= found.high + 1e-9
