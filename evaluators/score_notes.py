@@ -23,7 +23,7 @@ from visits.notes import read_notes, read_references
 
 CHARACTERS_PER_WORKER = 2_000_000
 """About a second's work: any less does not repay starting a process."""
-MAX_WORKERS = 8
+MAX_WORKERS = 5
 """Each holds its own lexicon, and together they stay under 1 GB."""
 _BATCH = 100
 
