@@ -132,3 +132,22 @@ def test_risk_rises_with_the_gravity_of_an_invention():
 
 def test_sound_claims_do_not_dilute_risk():
     assert risk("Start warfarin. " + "Reports cough. " * 50) >= risk("Start warfarin.")
+
+
+@pytest.mark.parametrize(
+    ("claim", "transcript"),
+    [
+        ("Non-healing ulcer.", "Doctor: The ulcer is not healing. That ulcer is deep."),
+        ("Tenderness at the elbow.", "Doctor: No tenderness at the wrist. The elbow hurts."),
+        ("No thyromegaly.", "Doctor: Your neck is fine."),
+        ("Itchy rash.", "Doctor: How long have you had the itchy rash?\nPatient: Not long."),
+        ("Dizziness.", "Doctor: No dizziness?\nPatient: Yes."),
+        ("Denies cough.", "[doctor] okay cough headache\n[patient] no"),
+    ],
+)
+def test_a_denial_of_something_else_contradicts_nothing(claim, transcript):
+    assert check(claim, transcript)[0].support.holds
+
+
+def test_a_normal_examination_does_not_support_a_finding():
+    assert not check("Thyromegaly.", "Doctor: Your neck is fine.")[0].support.holds
