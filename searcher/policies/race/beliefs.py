@@ -11,9 +11,9 @@ from searcher.policies.race.sample import Floats, Ints
 from searcher.policies.race.terms import Terms
 
 DRAWS = 256
-IDLE = np.array([0.01, 0.25, 0.5, 0.75, 0.9])
+IDLE = np.array([0.01, 0.5, 0.85])
 """The shares of moves that may do nothing at all, and the log prior of each."""
-IDLE_PRIOR = np.log([0.9, 0.025, 0.025, 0.025, 0.025])
+IDLE_PRIOR = np.log([0.9, 0.03, 0.07])
 
 
 @dataclass(frozen=True)

@@ -67,8 +67,8 @@ def learn_noise(sample: Sample, terms: Terms, robust: bool) -> Noise:
         explained = design @ effects
         rest = tamed - explained
         residuals = within(rest)
-        variance = max(residuals @ residuals / freedom, QUIETEST**2)
-        penalty = min(variance * (used + 1) / (effects @ effects + variance / 4), 100.0)
+        variance = max(float(residuals @ residuals) / freedom, QUIETEST**2)
+        penalty = min(variance * (used + 1) / (float(effects @ effects) + variance / 4), 100.0)
         raw = residuals + scores - tamed
         if robust:
             # The floor stops the threshold from collapsing when most scores are equal.
@@ -82,7 +82,7 @@ def learn_noise(sample: Sample, terms: Terms, robust: bool) -> Noise:
     # Huber's correction: pulling in shrinks the signal along with the noise.
     kept = max(float(np.mean(np.where(weights < 1, -weights, 1))), 0.5)
     tamed = tamed + pulled * (1 / kept - 1)
-    variance = max(pulled @ pulled / freedom / kept**2, QUIETEST**2)
+    variance = max(float(pulled @ pulled) / freedom / kept**2, QUIETEST**2)
     scale = float(np.sqrt(variance))
     own, fit = _split(sample, visits, pulled)
     means = np.bincount(visits, tamed - explained) / sizes / scale
@@ -96,7 +96,7 @@ def learn_noise(sample: Sample, terms: Terms, robust: bool) -> Noise:
         level=float(np.clip(level if len(sizes) > 4 else np.inf, 0.25, 1e8)),
         kinship=_kinship(sample, pulled),
         freedom=freedom,
-        clipped=float(1 - variance * freedom / max(raw @ raw, variance * freedom)),
+        clipped=float(1 - variance * freedom / max(float(raw @ raw), variance * freedom)),
     )
 
 

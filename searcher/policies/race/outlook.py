@@ -107,6 +107,16 @@ class Outlook:
         gains = np.maximum(draws[np.arange(len(draws)), best], 0)
         return float(np.mean(gains * self.beliefs.real[self._scouted][best]))
 
+    @cached_property
+    def rivalry(self) -> Floats:
+        """How much more than each move the best value of its knob is expected to gain."""
+        draws = self.beliefs.draws
+        best = np.zeros(len(self.moves))
+        for knob in np.unique(self.knobs[self._scouted]):
+            own = self.knobs == knob
+            best[own] = draws[:, own & self._scouted].max(axis=1).mean()
+        return np.maximum(best - self.beliefs.mean, 0)
+
     @property
     def promising(self) -> bool:
         return self.prospect >= FAINT * self.worth

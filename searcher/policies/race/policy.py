@@ -1,7 +1,6 @@
 """The race's steps: the user's ideas, then scouts, and a trial whenever a move looks ready."""
 
 from collections import Counter
-from itertools import islice
 
 import numpy as np
 
@@ -22,8 +21,10 @@ from visits.types import Slice
 GROWTH, TRIAL_GROWTH = 1.12, 1.015
 """The model is fitted again when the log has grown by this factor, or by the smaller one for a
 trial's sake. So the work for each evaluation does not grow with the log."""
-PATIENCE = 2.5
+PATIENCE = 1.5
 """How much the risk of not taking the best move first weighs against scouting on."""
+RIVALRY = 4.0
+"""The same for the risk that another value of its knob is better: that costs a second test."""
 PASSES = 1.5
 """Scouting ends at this multiple of the cost of running every move on all of validation."""
 
@@ -90,14 +91,20 @@ class Race:
     def _step(self, night: Night) -> list[Ask] | None:
         """None if something was decided, so that there may be more to do."""
         memory = night.memory
-        if any(ask.purpose is Purpose.TRIAL for ask in reversed(night.pending)):
+        trial, validation = self._focus(night), night.evidence.validation
+        testing = trial is not None and trial.reached is Slice.TEST
+        if any(
+            ask.purpose is Purpose.TRIAL and (testing or ask.visit in validation)
+            for ask in reversed(night.pending)
+        ):
             return self._meanwhile(night)
-        if trial := self._focus(night):
-            testing = trial.reached is Slice.TEST
+        if trial:
             outlook = self._outlook(night, GROWTH if testing else TRIAL_GROWTH)
             asks = carry_on(night, trial, outlook, self._order[::-1])
             if trial not in night.running:
                 return None
+            if trial.reached is Slice.TEST and not testing:
+                return self._next_pairs(night, outlook, trial.config) + asks
             if not self._may_wait(night, trial, outlook):
                 return asks
             del memory["focus"]
@@ -111,7 +118,7 @@ class Race:
         if asks := self._draw(night, outlook):
             return asks
         if self._worth_scouting(night, outlook) and (asks := self._scout(night, outlook)):
-            return asks
+            return self._next_pairs(night, outlook, night.incumbent) + asks
         return self._wind_up(night, outlook)
 
     def _focus(self, night: Night) -> Trial | None:
@@ -150,13 +157,12 @@ class Race:
         )
         if not night.may_open:
             likely &= [any(t.move == move for t in night.running) for move in outlook.moves]
-        if (move := outlook.best(likely)) is None:
-            return None
-        gain, test = outlook.beliefs.mean[outlook.index[move]], len(night.cohort.test)
-        scouted = len(night.evidence.validation_log) + 2 * (night.lookahead - 1)
-        if PATIENCE * test * (outlook.prospect - gain) > gain * scouted and night.room > 4 * test:
-            return None
-        return move
+        test, gains = len(night.cohort.test), outlook.beliefs.mean
+        if likely.any() and night.room > 4 * test:
+            regret = PATIENCE * (outlook.prospect - gains) + RIVALRY * outlook.rivalry
+            scouted = len(night.evidence.validation_log) + 3 * (night.lookahead - 1)
+            likely &= test * regret <= gains * scouted
+        return outlook.best(likely)
 
     def _worth_scouting(self, night: Night, outlook: Outlook) -> bool:
         if night.memory.get("dry") == [night.memory["fitted"], night.decided, len(outlook.moves)]:
@@ -229,26 +235,31 @@ class Race:
         return []
 
     def _meanwhile(self, night: Night) -> list[Ask]:
-        """Keep the server busy while a trial's results come in. The trial has first call on the
-        budget. During a test run, the next trial can start as if this one will be accepted."""
-        trial, cohort = self._focus(night), night.cohort
-        if night.room < 2 * len(cohort.validation) + 3 * len(cohort.test) + BLOCK:
+        """Keep the server busy while a trial's results come in."""
+        if not _may_speculate(night):
             return []
-        outlook = self._outlook(night)
-        if trial and trial.reached is Slice.TEST:
-            likely = (
-                outlook.open & (outlook.chance >= outlook.bar) & (outlook.knobs != trial.move.knob)
-            )
-            move = outlook.best(likely)
-            if move and night.space.allows(config := move.on(trial.config)):
-                visits = islice(reversed(self._order), AMPLE // 2)
-                if asks := night.wanted([trial.config, config], visits):
-                    return _as_scouts(asks)
-        if asks := self._scout(night, outlook):
-            return asks
-        if trial and trial.reached is Slice.VALIDATION:
-            return _as_scouts(next_visits(night, trial, self._order[::-1], FEWEST))
-        return []
+        trial, outlook = self._focus(night), self._outlook(night)
+        if trial is None or trial.reached is Slice.TEST:
+            return self._scout(night, outlook)
+        likely = outlook.chance[outlook.index[trial.move]] >= outlook.bar
+        needed = night.wanted([night.incumbent], night.cohort.test) if likely else []
+        return (
+            needed[: night.lookahead]
+            or self._scout(night, outlook)
+            or _as_scouts(next_visits(night, trial, self._order[::-1], FEWEST))
+        )
+
+    def _next_pairs(self, night: Night, outlook: Outlook, incumbent: Config) -> list[Ask]:
+        """The pairs of the trial that is likely to come next, on this incumbent or the one to be.
+        They are in by the time that it opens, so that a wide server never waits for them."""
+        visits = min(night.lookahead // 5, AMPLE // 2)
+        if visits < FEWEST or not _may_speculate(night):
+            return []
+        same = np.equal(incumbent, night.incumbent)[outlook.knobs]
+        move = outlook.best(outlook.open & same & (outlook.chance >= outlook.bar - 2 * SLACK))
+        if move is None or not night.space.allows(config := move.on(incumbent)):
+            return []
+        return _as_scouts(night.wanted([incumbent, config], self._order[-visits:]))
 
     def _wind_up(self, night: Night, outlook: Outlook) -> list[Ask] | None:
         """Scouts have no more to give: settle by trials what is still open."""
@@ -272,6 +283,11 @@ class Race:
             return self._try(night, move)
         memory["settled"] = True
         return []
+
+
+def _may_speculate(night: Night) -> bool:
+    """The running trial has first call on the budget."""
+    return night.room >= 2 * len(night.cohort.validation) + 3 * len(night.cohort.test) + 2 * AMPLE
 
 
 def _paid_for(night: Night, move: Move) -> bool:
