@@ -82,7 +82,7 @@ def read_reply(
     text: str, claims: Sequence[int], sentences: int, instructions: int
 ) -> Reply | Unscored:
     """`claims` are the numbers that were asked about. No reason quotes the reply."""
-    found = _objects(text)
+    found = json_objects(text, "claims")
     if not found:
         return Unscored("it held no JSON object with claims")
     if any(other != found[0] for other in found):
@@ -104,8 +104,8 @@ def read_reply(
     return reply
 
 
-def _objects(text: str) -> list[dict[str, Any]]:
-    """Those with claims, among whatever a model that is not held to the schema writes."""
+def json_objects(text: str, key: str) -> list[dict[str, Any]]:
+    """Those with this key, among whatever a model that is not held to the schema writes."""
     found, at, decoder = [], 0, json.JSONDecoder(strict=False)
     for _ in range(_MAX_OBJECTS):
         if not (opening := _OBJECT.search(text, at)):
@@ -115,6 +115,6 @@ def _objects(text: str) -> list[dict[str, Any]]:
         except (ValueError, RecursionError):
             at = opening.end()
             continue
-        if "claims" in map(str.lower, value):
+        if key in map(str.lower, value):
             found.append(value)
     return found

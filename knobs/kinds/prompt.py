@@ -10,6 +10,7 @@ from visits.schema import QueuePath, Section, wrong
 from visits.text import read_text
 
 LIBRARY = {path.stem: path for path in sorted(Path(__file__).with_name("prompts").glob("*.txt"))}
+DEFAULT_PROMPT = "soap"
 MAX_CHARACTERS = 200_000
 _PLACEHOLDER = re.compile(r"[{$]\s*(transcript|dialogue|conversation)\b", re.IGNORECASE)
 
@@ -47,4 +48,4 @@ def _parse(declared: Any, context: Context) -> Value:
     return Value(name, spec={"name": name, "text": text}, setting=text, content=text)
 
 
-PROMPT = Kind(_parse, default=lambda _: "soap")
+PROMPT = Kind(_parse, default=lambda _: DEFAULT_PROMPT)

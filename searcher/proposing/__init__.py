@@ -1,0 +1,1 @@
+"""An optional model that writes new prompts from what went wrong on validation."""

@@ -1,0 +1,73 @@
+"""Refuse a proposed prompt that repeats an old one or holds anything of a visit."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+import regex
+from rapidfuzz import fuzz
+
+from visits.types import Visit
+
+SPEECH_RUN = 5
+NOTE_RUN = 7
+"""Words in a row that make a quotation. Notes share stock phrases with any instruction."""
+RARE = 2.0
+"""On the Zipf scale: a word this rare, taken from a visit, may identify someone."""
+SAME = 95
+
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\w+")
+_NAME = regex.compile(r"(?<=(?:[\p{Ll},]|\b(?:Dr|Mr|Mrs|Ms)\.) )\p{Lu}\p{Ll}+")
+
+
+class Refusal(StrEnum):
+    TOO_LONG = "is empty or too long"
+    REPEATS = "repeats an earlier prompt"
+    QUOTES = "quotes a visit"
+
+
+def _words(text: str) -> list[str]:
+    return list(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+
+
+def _runs(words: Sequence[str], length: int) -> set[tuple[str, ...]]:
+    return set(zip(*(words[start:] for start in range(length)), strict=False))
+
+
+def _quotes(words: list[str], length: int, old: list[list[str]], texts: Iterable[str]) -> bool:
+    """What the user's own prompts already say was not taken from a visit."""
+    runs = _runs(words, length).difference(*(_runs(one, length) for one in old))
+    return bool(runs) and any(not runs.isdisjoint(_runs(_words(text), length)) for text in texts)
+
+
+def _identifies(words: set[str], shown: Sequence[str]) -> bool:
+    from wordfreq import zipf_frequency
+
+    text = "\n".join(shown)
+    names = {name.casefold() for name in _NAME.findall(text)} - set(_WORD.findall(text))
+    return any(
+        word in names
+        or sum(map(str.isdigit, word)) >= 3
+        or (word.isascii() and len(word) > 3 and zipf_frequency(word, "en") < RARE)
+        for word in words.intersection(_words(text))
+    )
+
+
+def refusal(
+    prompt: str, limit: int, earlier: Sequence[str], visits: Sequence[Visit], shown: Sequence[str]
+) -> Refusal | None:
+    """`shown` is the text of visits and notes that the proposer read."""
+    words, old = _words(prompt), [_words(one) for one in earlier]
+    if not words or len(prompt) > limit:
+        return Refusal.TOO_LONG
+    if any(fuzz.ratio(words, one) >= SAME for one in old):
+        return Refusal.REPEATS
+    speech = (visit.transcript.text for visit in visits if visit.transcript)
+    notes = [*(visit.note for visit in visits if visit.note), *shown]
+    if (
+        _quotes(words, SPEECH_RUN, old, speech)
+        or _quotes(words, NOTE_RUN, old, notes)
+        or _identifies(set(words).difference(*old), shown)
+    ):
+        return Refusal.QUOTES
+    return None
