@@ -20,6 +20,7 @@ from cli import (
     serve,
     show,
     status,
+    stop,
     trials,
 )
 from cli.output import tell
@@ -37,6 +38,7 @@ for command in (
     init.init,
     check.check,
     run.run,
+    stop.stop,
     audit.audit,
     ceiling.ceiling,
     status.status,

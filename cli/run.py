@@ -1,7 +1,7 @@
 """`run`"""
 
 from cli.output import QUEUE, JsonOption, QueueOption, command, say
-from cli.status import status
+from cli.status import print_status
 
 
 def run(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
@@ -10,8 +10,8 @@ def run(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
     from searcher.running import run_search
 
     with Display() as display:
-        run_search(queue, display)
-    status(queue, json)
+        log = run_search(queue, display)
+    print_status(log, queue, json)
     if not json:
         say(f"\nReview the log:    {command('trials', queue)}")
         say(f"In a browser:      {command('serve', queue)}")

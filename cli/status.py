@@ -1,6 +1,7 @@
 """`status`"""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,6 +10,9 @@ from cli.output import QUEUE, JsonOption, QueueOption, command, print_json, prin
 from searcher.figures import assignments, counted, duration, listed, with_interval
 from searcher.states import State
 
+if TYPE_CHECKING:
+    from searcher.views.searches import Log
+
 
 def status(
     queue: QueueOption = QUEUE,
@@ -16,10 +20,15 @@ def status(
     values: Annotated[bool, typer.Option("--values", help="Add each value's effect.")] = False,
 ) -> None:
     """Say where the night stands."""
-    from searcher.views import status as view
     from searcher.views.searches import Log
 
-    night = view.status(Log(queue))
+    print_status(Log(queue), queue, json, values)
+
+
+def print_status(log: "Log", queue: Path, json: bool, values: bool = False) -> None:
+    from searcher.views import status as view
+
+    night = view.status(log)
     if json:
         print_json(night)
     elif night["state"] is State.NOT_STARTED:

@@ -9,7 +9,7 @@ from typing import Any
 from engines.calls import MemoryCache
 from searcher.evaluating import slots_of
 from searcher.pilot import Pilot, run_pilot
-from searcher.plan import Plan, load_plan
+from searcher.plan import Plan, load_plan, models_called
 from searcher.policies.registry import POLICIES
 from searcher.power import detectable_gain, paired_spread, patients_needed
 from visits.errors import InputError
@@ -54,7 +54,7 @@ def _power(plan: Plan, pilot: Pilot, wanted_gain: float | None) -> dict[str, Any
 
 def _destinations(plan: Plan) -> list[dict[str, str]]:
     queue = plan.queue
-    aliases = dict.fromkeys([*plan.blueprint.aliases, *queue.judges])
+    aliases = models_called(queue, plan.blueprint)
     found = [{"name": alias, "to": queue.models[alias].destination} for alias in aliases]
     if queue.harness:
         found.append({"name": "harness", "to": " ".join(queue.harness.command)})

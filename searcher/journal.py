@@ -29,6 +29,8 @@ class Journal:
         self._unsettled: list[Trial] = []
         self._trials_saved = 0
         self._standing: tuple[str, int, int] | None = None
+        self.notes: dict[str, Any] = {}
+        """The scheduler's own JSON, kept with each checkpoint."""
         self.purposes: Counter[str] = Counter()
         self.failed: dict[tuple[Config, int], int] = {}
         """The position of each result that could not be scored in full."""
@@ -46,6 +48,7 @@ class Journal:
             self._restore_results(connection, known)
             self._restore_trials(connection, known)
             checkpoint = search.checkpoint
+            self.notes = checkpoint.get("notes", {})
             for config_id, visit_id, purpose in checkpoint.get("pending", ()):
                 config = known.get(config_id)
                 if config is not None and night.space.allows(config) and night.room > 0:
@@ -108,6 +111,7 @@ class Journal:
             "checkpoint": {
                 "pending": pending,
                 "memory": night.memory,
+                "notes": self.notes,
                 "values": self._value_names(),
             },
             "summary": summary | {"purposes": self.purposes},

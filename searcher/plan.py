@@ -9,8 +9,10 @@ from evaluators.metric import Need
 from evaluators.registry import METRICS
 from evaluators.scorer import Scorer, default_names
 from knobs.blueprint import Blueprint
+from knobs.kinds.prompt import PROMPT
 from knobs.kinds.verifier import check_filters
 from knobs.locating import located_in, under
+from knobs.schema import PipelineSection
 from knobs.space import Move
 from knobs.yaml_file import YamlFile
 from searcher.address import Address, address_of, read_queue_file
@@ -46,6 +48,12 @@ class Plan:
         names = default_names(judged=bool(panel)) + costly
         return Scorer(names, settings=self.queue.scoring, panel=panel)
 
+    def add_prompts(self, prompts: Sequence[dict[str, str]]) -> None:
+        """Make a proposer's prompts values of the `prompt` knob, if the queue still has it."""
+        for knob in self.blueprint.space.knobs:
+            for prompt in prompts if knob.name == "prompt" else ():
+                knob.add(PROMPT.parse(prompt, self.blueprint.context))
+
     def new_night(self, slots: int) -> Night:
         # Twice the slots keeps them busy while the oldest result is awaited; one slot needs none.
         queue = self.queue
@@ -75,6 +83,7 @@ def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
         _check_visits(visits, goal, queue, notify)
         blueprint = Blueprint(queue, queue.context(folder, visits, notify))
         check_judges(queue, blueprint.space)
+        _check_prices(queue, blueprint)
         check_filters(blueprint.space, queue.scoring)
         for knob in blueprint.space.knobs:
             for control in knob.controls:
@@ -99,6 +108,25 @@ def _check_visits(
             cause = f"{needing[0]} needs reference notes, and these visits have none"
             raise wrong(f"{cause}; add a `note` column or choose another `objective`", "visits")
         notify(f"{len(lacking)} visits have no reference note for {needing[0]}: {listed(lacking)}")
+
+
+def models_called(queue: Queue, blueprint: Blueprint) -> list[str]:
+    proposer = [queue.proposer.model] if queue.proposer else []
+    return list(dict.fromkeys([*blueprint.aliases, *queue.judges, *proposer]))
+
+
+def _check_prices(queue: Queue, blueprint: Blueprint) -> None:
+    if queue.budget.cost is None:
+        return
+    listening = PipelineSection.reserved(queue)
+    served = [
+        a for a in models_called(queue, blueprint) if queue.models[a].urls and a not in listening
+    ]
+    if not served:
+        raise wrong("no served model is called, so no cost can be counted", "budget", "cost")
+    for alias in served:
+        if queue.models[alias].input_price is None:
+            raise wrong("`budget.cost` needs its input_price and output_price", "models", alias)
 
 
 def _ideas(queue: Queue, blueprint: Blueprint) -> list[Idea]:

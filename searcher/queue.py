@@ -8,18 +8,23 @@ from evaluators.metric import Better, Need
 from evaluators.objective import DEFAULT_OBJECTIVE, SPEECH_OBJECTIVE
 from evaluators.registry import METRICS
 from evaluators.schema import ScoringSection, VerifierName
+from knobs.harness.schema import Command
 from knobs.kind import one_of
+from knobs.kinds.prompt import DEFAULT_PROMPT
 from knobs.locating import under
 from knobs.schema import PipelineSection
 from searcher.address import DEFAULT_DATABASE, DEFAULT_NAME
 from searcher.budget import Budget
 from searcher.goal import Goal, Guardrail
 from searcher.policies.registry import DEFAULT_POLICY, POLICIES
+from searcher.proposing.schema import ProposerSection
 from visits.schema import Section, nearest, wrong
 from visits.sources import VisitsSection
 
 DEFAULT_GUARDRAILS = ("invented_terms",)
 JUDGED_GUARDRAILS = ("major_unsupported", "misattributions", "follow_up_recall")
+FILTERED_GUARDRAILS = ("term_recall",)
+"""Dropping claims must not win by leaving facts out."""
 MAX_JUDGES = 9
 _OFF = ("off", "false", "no", "none")
 
@@ -39,6 +44,8 @@ class Queue(PipelineSection):
     """None stands for `off`: for them all, or for one of the defaults."""
     budget: Budget = Budget()
     queue: list[dict[str, Any]] = Field([], max_length=1000)
+    proposer: ProposerSection | None = None
+    on_finish: Command | None = None
     policy: str = DEFAULT_POLICY
     lookahead: int | Literal["auto"] = "auto"
     seed: int = Field(0, ge=0, lt=2**31)
@@ -79,6 +86,19 @@ class Queue(PipelineSection):
             raise wrong(f"{cause}; declare one under `models`", "judges")
         return self
 
+    @model_validator(mode="after")
+    def _proposer_has_a_knob(self) -> "Queue":
+        if self.proposer:
+            if self.harness:
+                raise wrong(
+                    "it writes prompts for the built-in pipeline, not a harness", "proposer"
+                )
+            if self.proposer.model not in self.models:
+                hint = nearest(self.proposer.model, self.models)
+                raise wrong(f"not a model declared under `models`; {hint}", "proposer", "model")
+            self.knobs.setdefault("prompt", [DEFAULT_PROMPT])
+        return self
+
     @field_validator("guardrails", mode="before")
     @classmethod
     def _off(cls, typed: Any) -> Any:
@@ -111,7 +131,10 @@ class Queue(PipelineSection):
         return typed
 
     def reserved(self) -> frozenset[str]:
-        return super().reserved() | frozenset(self.judges)
+        taken = super().reserved() | frozenset(self.judges)
+        if self.proposer and self.models.keys() - taken - {self.proposer.model}:
+            return taken | {self.proposer.model}
+        return taken
 
     def writes_notes(self) -> bool:
         if super().writes_notes():
@@ -149,13 +172,15 @@ class Queue(PipelineSection):
     def _guardrails(self) -> tuple[Guardrail, ...]:
         if self.guardrails is None:
             return ()
+        defaults = DEFAULT_GUARDRAILS + JUDGED_GUARDRAILS * bool(self.judges)
+        defaults += FILTERED_GUARDRAILS * ("verifier" in self.knobs and not self.harness)
         rails = {
             name: Guardrail(
                 name,
                 METRICS[name].better,
                 optional=bool(self.harness) or Need.REFERENCE_NOTE in METRICS[name].needs,
             )
-            for name in DEFAULT_GUARDRAILS + JUDGED_GUARDRAILS * bool(self.judges)
+            for name in defaults
             if self.writes_notes()
         }
         for name, rail in self.guardrails.items():

@@ -3,19 +3,18 @@
 import asyncio
 import math
 import time
-from collections import Counter
 from itertools import islice
-from typing import Any
 
-from searcher import ceiling, decisions
-from searcher.auditing import AUDIT_SLICE, audit, sealed
+from searcher import decisions
+from searcher.closing import audit_once, ceiling_once
 from searcher.estimate import Estimate
-from searcher.figures import counted
+from searcher.faults import check_set_up, retry_failures
+from searcher.limits import Limits
 from searcher.policies.registry import POLICIES
+from searcher.proposing.proposer import propose
 from searcher.session import Conveyor, Session
 from searcher.states import State
-from searcher.store.audits import earlier_test_looks, is_audited
-from searcher.store.reports import Report, latest_report
+from searcher.store.audits import earlier_test_looks
 from searcher.summary import named, summarise
 from searcher.views.trials import list_trials
 from searcher.watching import Progress, Watcher
@@ -24,32 +23,37 @@ from visits.types import Slice
 
 CHECKPOINT_SECONDS = 1.0
 ESTIMATE_SECONDS = 10.0
-HOPELESS = 10
-"""After this many failures and no success, the fault lies with the set-up and not with a move."""
+TICK_SECONDS = 0.2
 
 
 class Scheduler:
-    def __init__(self, session: Session, watcher: Watcher, deadline: float = math.inf) -> None:
-        self._session, self._watcher, self._deadline = session, watcher, deadline
-        self._policy = POLICIES[session.plan.queue.policy]()
-        self.journal = session.new_journal()
+    def __init__(self, session: Session, watcher: Watcher, began: float) -> None:
+        self._session, self._watcher = session, watcher
+        self._left_in = self._restore()
+        audit, kept = 2 * len(session.plan.visits_in(Slice.AUDIT)), self._journal.notes
+        self._limits = Limits(
+            self._night.budget, kept.get("clock", {}), self._left_in, began, audit
+        )
         self._estimates: list[Estimate] = []
-        self._estimated_at = 0.0
+        self._saved_at = self._estimated_at = 0.0
+        self._told = self._night.decided
         with session.evaluator.database.reading() as connection:
             self._earlier_looks = earlier_test_looks(connection, session.evaluator.search_id)
+        self.grace = 0.0
+        """Seconds that the evaluations in flight get to finish if the search is cancelled."""
 
     async def search(self) -> None:
         """Until the budget is spent or nothing is left worth trying. If it is cancelled or meets
         a fault, it leaves a checkpoint from which the next run goes on."""
-        left_in = self.journal.restore()
-        self._began, self._spent_before = time.time(), self.journal.night.spent
-        self._saved_at, self._told = 0.0, self.journal.night.decided
         try:
-            await self._work_until_deadline(left_in)
-            self._check_set_up(enough=1)
-            decisions.end_for_budget(self.journal.night)
-            await self._audit()
-            await self._ceiling()
+            await self._work_until_deadline()
+            check_set_up(self._journal, enough=1)
+            decisions.end_for_budget(self._night)
+            spent = self._night.spent
+            self._save(State.RUNNING, Progress(spent, spent, None, "finishing"))
+            await audit_once(self._session, self._night.incumbent, self._watcher)
+            if self._limits.seconds_left() > 0 and self._money_left() > 0:
+                await ceiling_once(self._session, self._night.incumbent, self._watcher)
         except asyncio.CancelledError:
             self._save(State.STOPPED)
             raise
@@ -58,107 +62,107 @@ class Scheduler:
             raise
         self._save(State.FINISHED)
 
-    async def _audit(self) -> None:
-        session, night = self._session, self.journal.night
-        evaluator, offered = session.evaluator, session.plan.visits_in(Slice.AUDIT)
-        config_id = evaluator.configs.id_of(night.incumbent)
-        with evaluator.database.reading() as connection:
-            audited = is_audited(connection, evaluator.search_id, config_id)
-        if night.incumbent == night.space.baseline or audited:
-            return
-        if cohort := sealed(session, offered, self._watcher):
-            self._save(State.RUNNING, Progress(night.spent, night.spent, None, "auditing"))
-            await audit(session, night.incumbent, cohort, AUDIT_SLICE, self._watcher)
+    def _restore(self) -> State:
+        self._policy = POLICIES[self._session.plan.queue.policy]()
+        self._journal = self._session.new_journal()
+        self._night = self._journal.night
+        return self._journal.restore()
 
-    async def _ceiling(self) -> None:
-        session, night = self._session, self.journal.night
-        name, evaluator = session.plan.queue.name, session.evaluator
-        with evaluator.database.reading() as connection:
-            earlier = latest_report(connection, name, Report.CEILING, evaluator.search_id)
-        stale = not earlier or earlier["config"] != night.space.names(night.incumbent)
-        if stale and ceiling.is_wanted(session.plan):
-            doing = "the transcription ceiling"
-            self._save(State.RUNNING, Progress(night.spent, night.spent, None, doing))
-            await ceiling.measure_ceiling(session, night.incumbent, self._watcher)
-
-    async def _work_until_deadline(self, left_in: State) -> None:
-        left = self._deadline - time.time()
+    async def _work_until_deadline(self) -> None:
+        """The wall clock is polled, since a timer would sleep through a suspended machine."""
+        work = asyncio.create_task(self._work())
         try:
-            async with asyncio.timeout(left if math.isfinite(left) else None) as clock:
-                if left_in is not State.RUNNING:  # After a crash it goes on as it would have.
-                    await self._retry_failures()
-                self._check_set_up()
-                async with self._session.conveyor() as conveyor:
-                    await self._drive(conveyor)
-        except TimeoutError:
-            if not clock.expired():
+            while not work.done() and self._limits.seconds_left() > 0:
+                await asyncio.wait([work], timeout=TICK_SECONDS)
+        finally:
+            work.cancel()
+            await asyncio.wait([work])
+        if not work.cancelled():
+            work.result()
+
+    async def _work(self) -> None:
+        if self._money_left() <= 0:
+            return
+        # After a crash it goes on as it would have.
+        if self._left_in is not State.RUNNING and (
+            mended := await retry_failures(self._session, self._journal, self._watcher.notify)
+        ):
+            self._save(State.STOPPED)
+            self._journal.mend(mended)
+            self._restore()
+        check_set_up(self._journal)
+        async with self._session.conveyor() as conveyor:
+            try:
+                await self._drive(conveyor)
+            except asyncio.CancelledError:
+                await conveyor.finish(self.grace)
                 raise
 
     async def _drive(self, conveyor: Conveyor) -> None:
-        night = self.journal.night
+        night = self._night
         if not night.pending:  # With some pending, the checkpoint was taken after this step.
             night.fill(self._policy)
-        while night.pending:
+        if (proposer := self._session.plan.queue.proposer) and not (night.pending or night.seen):
+            # With no move to try yet, the proposer still needs notes to learn from.
+            count = int(min(4 * proposer.notes, night.room))
+            for ask in night.wanted([night.incumbent], night.cohort.validation[:count]):
+                night.ask(ask)
+        while self._money_left(min(len(night.pending), conveyor.width)) > 0:
+            if self._proposals_are_due():
+                await self._propose()
+                continue
+            if not night.pending:
+                return
             if night.decided > self._told or time.time() > self._saved_at + CHECKPOINT_SECONDS:
                 self._save(State.RUNNING, self._progress())
             new = islice(night.pending, len(conveyor), None)
             conveyor.add(self._session.job(ask.config, ask.visit) for ask in new)
-            evaluation = await conveyor.next()
-            self.journal.note(night.take(evaluation.result), evaluation)
+            evaluation, spent = await conveyor.next(), night.spent
+            self._journal.note(night.take(evaluation.result), evaluation)
+            if night.spent > spent:
+                self._limits.count()
             if evaluation.result.failure:
-                self._check_set_up()
+                check_set_up(self._journal)
             night.fill(self._policy)
 
-    async def _retry_failures(self) -> None:
-        """A failure is never cached: try again those that a decision rests on, or may yet."""
-        night = self.journal.night
-        settled = {t.config for t in night.history() if t.position and not t.held_back}
-        settled -= {night.space.baseline, night.incumbent}
-        cells = [cell for cell in self.journal.failed if cell[0] not in settled]
-        if not cells or (night.room <= 0 and self.journal.scored):
-            return
-        again = counted(len(cells), "evaluation")
-        self._watcher.notify(f"Trying again {again} that could not be scored.")
-        async with self._session.conveyor() as conveyor:
-            conveyor.add(self._session.job(*cell) for cell in cells)
-            retried = {cell: await conveyor.next() for cell in cells}
-        if mended := {cell: e for cell, e in retried.items() if not e.result.failure}:
-            self.journal.save(State.STOPPED, self._summary(State.STOPPED))
-            self.journal.mend(mended)
-            self._policy = POLICIES[self._session.plan.queue.policy]()
-            self.journal = self._session.new_journal()
-            self.journal.restore()
+    def _money_left(self, in_flight: int = 0) -> float:
+        calls = self._session.calls
+        if self._night.budget.cost and calls.unpriced:
+            cause = f"the server of {calls.unpriced} reports no token counts"
+            raise RunError(f"`budget.cost` cannot be kept: {cause}")
+        return self._limits.money_left(calls.cost, self._night.spent, in_flight)
 
-    def _check_set_up(self, enough: int = HOPELESS) -> None:
-        journal, night = self.journal, self.journal.night
-        baseline = night.evidence.of(night.space.baseline).values()
-        enough = min(enough, len(night.cohort.validation))
-        if len(baseline) >= enough and all(result.failure for result in baseline):
-            what, causes = "The baseline could not", [result.failure for result in baseline]
-        elif not journal.scored and len(journal.failed) >= 3 * HOPELESS:
-            what, causes = (
-                "No config could",
-                [night.evidence.of(c)[v].failure for c, v in journal.failed],
-            )
-        else:
-            return
-        cause = Counter(causes).most_common(1)[0][0]
-        raise RunError(f"{what} be scored in {counted(len(causes), 'attempt')}: {cause}")
+    def _proposals_are_due(self) -> bool:
+        """When nothing else is left to try, and at even steps through the budget."""
+        night, section = self._night, self._session.plan.queue.proposer
+        rounds = self._journal.notes.get("proposals", ())
+        if not section or len(rounds) >= section.rounds or not night.may_open:
+            return False
+        if sum(len(one["prompts"]) for one in rounds) >= section.proposals:
+            return False
+        if not night.evidence.validation_log:
+            return False
+        used = max(
+            night.spent / (night.budget.evaluations or math.inf),
+            night.decided / (night.budget.trials or math.inf),
+            self._limits.share_used(self._session.calls.cost),
+        )
+        return not night.pending or used >= (len(rounds) + 1) / (section.rounds + 2)
 
-    def _summary(self, state: State) -> dict[str, Any]:
-        if state is not State.RUNNING or time.time() > self._estimated_at + ESTIMATE_SECONDS:
-            self._estimates = self._policy.estimates(self.journal.night)
-            self._estimated_at = time.time()
-        visits = self._session.plan.visits
-        return summarise(self.journal, visits, self._estimates, self._earlier_looks)
+    async def _propose(self) -> None:
+        session, night = self._session, self._night
+        rounds = self._journal.notes.setdefault("proposals", [])
+        estimates = self._policy.estimates(night)
+        rounds.append(await propose(session, night, estimates, rounds, self._watcher.notify))
+        if rounds[-1]["prompts"]:
+            session.plan.add_prompts(rounds[-1]["prompts"])
+            self._policy, night.memory = POLICIES[session.plan.queue.policy](), {}
+            night.fill(self._policy)
 
     def _progress(self) -> Progress:
-        night = self.journal.night
+        night, pace = self._night, self._limits.pace
         left = int(len(night.pending) + min(self._policy.remaining(night), max(night.room, 0)))
-        done, seconds = night.spent - self._spent_before, None
-        if done > night.lookahead:
-            now = time.time()
-            seconds = min((now - self._began) / done * left, max(self._deadline - now, 0))
+        seconds = pace and min(pace * left, max(self._limits.deadline - time.time(), 0))
         doing = "scouting"
         if night.running:
             trial = night.running[0]
@@ -169,10 +173,14 @@ class Scheduler:
     def _save(
         self, state: State, progress: Progress | None = None, message: str | None = None
     ) -> None:
-        night, evaluator = self.journal.night, self._session.evaluator
-        self.journal.save(
-            state, self._summary(state) | {"progress": progress and vars(progress)}, message
+        night, journal, evaluator = self._night, self._journal, self._session.evaluator
+        if state is not State.RUNNING or time.time() > self._estimated_at + ESTIMATE_SECONDS:
+            self._estimates, self._estimated_at = self._policy.estimates(night), time.time()
+        summary = summarise(
+            journal, self._session.plan.visits, self._estimates, self._earlier_looks
         )
+        journal.notes["clock"] = self._limits.record()
+        journal.save(state, summary | {"progress": progress and vars(progress)}, message)
         self._saved_at = time.time()
         if night.decided > self._told:
             with evaluator.database.reading() as connection:

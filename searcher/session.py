@@ -28,6 +28,7 @@ class Session:
     started: Started
     evaluator: Evaluator
     visit_ids: list[int]
+    calls: StoredCalls
 
     @property
     def slots(self) -> int:
@@ -53,7 +54,7 @@ class Conveyor:
     """Runs evaluations side by side, and hands them back in the order in which they were added."""
 
     def __init__(self, evaluator: Evaluator, width: int) -> None:
-        self._evaluator, self._width = evaluator, width
+        self._evaluator, self.width = evaluator, width
         self._waiting: deque[Job] = deque()
         self._running: deque[asyncio.Task[Evaluation]] = deque()
 
@@ -64,12 +65,17 @@ class Conveyor:
         self._waiting.extend(jobs)
 
     async def next(self) -> Evaluation:
-        while self._waiting and len(self._running) < self._width:
+        while self._waiting and len(self._running) < self.width:
             work = self._evaluator.evaluate(*self._waiting.popleft())
             self._running.append(asyncio.create_task(work))
-        evaluation = await self._running[0]
-        self._running.popleft()
-        return evaluation
+        if not self._running[0].done():
+            await asyncio.wait([self._running[0]])  # Unlike a bare await, this cancels nothing.
+        return self._running.popleft().result()
+
+    async def finish(self, seconds: float) -> None:
+        """Give the evaluations that have begun time to reach the store."""
+        if self._running and seconds:
+            await asyncio.wait(self._running, timeout=seconds)
 
     async def cancel(self) -> None:
         for task in self._running:
@@ -85,12 +91,13 @@ async def open_session(
     ids, space = visit_ids(database, plan.visits), plan.blueprint.space
     async with plan.blueprint.start(calls) as started:
         scorer = await plan.open_scorer(started.models)
+        if plan.queue.proposer:
+            await started.models.open(plan.queue.proposer.model)
         context = content_key(started.pipeline.fingerprint, scorer.fingerprint)
         configs = Configs(database, space, context, started.weights)
-        calls.search_id = search_id = find_or_begin(
-            database, plan, started, scorer, configs, ids, may_begin
-        )
+        search_id = find_or_begin(database, plan, started, scorer, configs, ids, may_begin)
+        calls.charge_to(search_id)
         evaluator = Evaluator(
             database, search_id, space, configs, started.pipeline, scorer, plan.goal
         )
-        yield Session(plan, started, evaluator, ids)
+        yield Session(plan, started, evaluator, ids, calls)

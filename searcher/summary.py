@@ -25,6 +25,7 @@ def summarise(
         "unscored": len(journal.failed),
         "test_looks": earlier_looks + len(tested),
         "queued": [named(night.space, i.move) | {"why": i.why} for i in night.untried_ideas()],
+        "proposals": journal.notes.get("proposals", []),
         "values": [named(night.space, one.move) | _finding(one) for one in estimates],
     }
 

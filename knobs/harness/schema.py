@@ -27,12 +27,16 @@ _UNWATCHED = re.compile(r"(^|/)(__pycache__/|\.git/|\.?trials\.db[^/]*$)")
 _MAX_SOURCE_BYTES = 1_000_000
 
 
+Command = Annotated[
+    list[str],
+    BeforeValidator(lambda typed: shlex.split(typed) if isinstance(typed, str) else typed),
+    Field(min_length=1),
+]
+"""A program and its arguments, started without a shell."""
+
+
 class HarnessSection(Section):
-    command: Annotated[
-        list[str],
-        BeforeValidator(lambda typed: shlex.split(typed) if isinstance(typed, str) else typed),
-        Field(min_length=1),
-    ]
+    command: Command
     workers: int = Field(1, ge=1, le=256)
     concurrency: int = Field(1, ge=1, le=1024)
     timeout: float = Field(600, gt=0, le=86_400)

@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict, fields
 
-from sqlalchemy import bindparam, insert, select
+from sqlalchemy import bindparam, func, insert, select
 
 from engines.calls import Call
 from searcher.store.database import Database
@@ -21,8 +21,17 @@ _KEEP = insert(calls)
 class StoredCalls:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.search_id: int | None = None
-        """The search that pays for new calls."""
+        self._search_id: int | None = None
+        self.cost = 0.0
+        """What the search has paid so far."""
+        self.unpriced: str | None = None
+        """A served model whose reply said nothing of its tokens, if there has been one."""
+
+    def charge_to(self, search_id: int) -> None:
+        self._search_id = search_id
+        paid = select(func.sum(calls.c.cost)).where(calls.c.search_id == search_id)
+        with self._database.reading() as connection:
+            self.cost = connection.scalar(paid) or 0.0
 
     def get(self, key: str) -> Call | None:
         with self._database.reading() as connection:
@@ -30,6 +39,9 @@ class StoredCalls:
         return Call(*row) if row else None
 
     def put(self, call: Call) -> None:
-        row = asdict(call) | {"search_id": self.search_id, "created_at": time.time()}
+        row = asdict(call) | {"search_id": self._search_id, "created_at": time.time()}
         with self._database.writing() as connection:
             connection.execute(_KEEP, row)
+        self.cost += call.cost or 0
+        if call.input_tokens is None and call.stage not in ("asr", "harness"):
+            self.unpriced = call.model

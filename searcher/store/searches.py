@@ -43,6 +43,8 @@ def find_or_begin(
         ).first()
         if last:
             _restore_drawn(plan, last.checkpoint.get("values", {}))
+            for round in last.checkpoint.get("notes", {}).get("proposals", ()):
+                plan.add_prompts(round["prompts"])
             incumbent = configs.known(connection).get(last.incumbent_id)
             if incumbent is not None and space.allows(incumbent):
                 changes = {"definition": definition, "run_at": now}

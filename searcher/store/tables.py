@@ -203,3 +203,12 @@ reports = Table(
     Column("document", JSON, nullable=False),
     Column("created_at", Float, nullable=False),
 )
+
+# Requests to stop the running search of this name.
+stops = Table(
+    "stops",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("created_at", Float, nullable=False),
+)

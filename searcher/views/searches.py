@@ -8,7 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from searcher.address import address_of, read_queue_file
+from searcher.address import Address, address_of, pinned_address, queue_path, read_queue_file
+from searcher.locking import is_running
 from searcher.store.database import Database
 from searcher.store.tables import configs, searches
 from visits.errors import InputError
@@ -23,10 +24,12 @@ class NotFound(InputError):
 class Log:
     """The log of one queue file. It never creates a database."""
 
-    def __init__(self, queue: Path) -> None:
-        file = read_queue_file(queue)
-        self.address = address_of(file)
-        self.files = file.path.resolve(), Path(self.address.database.database or "")
+    def __init__(self, queue: Path, address: Address | None = None) -> None:
+        queue = queue_path(queue)
+        if address is None and (pin := pinned_address(queue)) and is_running(pin):
+            address = pin
+        self.address = address or address_of(read_queue_file(queue))
+        self.files = queue.resolve(), Path(self.address.database.database or "")
 
     @contextmanager
     def latest(self) -> Iterator[tuple[Connection, Row[Any]]]:

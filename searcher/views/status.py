@@ -28,8 +28,8 @@ def status(log: Log) -> Json:
 
 def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
     state, summary, definition = State(search.state), search.summary, search.definition
-    if state is State.RUNNING and not is_running(log.address):
-        state = State.STOPPED
+    if state in (State.RUNNING, State.STOPPED, State.NOT_STARTED):
+        state = State.RUNNING if is_running(log.address) else State.STOPPED
     verdict = verdict_on(connection, search, search.incumbent_id)
     if state is State.RUNNING and not verdict["audits"]:
         verdict |= {"verdict": None, "sentence": "The verdict comes when the search ends."}
@@ -45,6 +45,7 @@ def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
             "audit": max((audit["look"] for audit in verdict["audits"]), default=0),
         },
         "ceiling": latest_report(connection, search.name, Report.CEILING, search.id),
+        "proposals": summary.get("proposals", []),
         "values": summary.get("values", []),
         "purposes": summary.get("purposes", {}),
         "config": config_names(connection, search, search.incumbent_id),

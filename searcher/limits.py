@@ -1,0 +1,64 @@
+"""Budgets of time and money, which a night cannot count for itself."""
+
+import math
+import time
+from typing import Any
+
+from searcher.budget import Budget
+from searcher.states import State
+
+MARGIN = 1.25
+GRACE_SECONDS = 3 * 3600
+"""A run restarted this soon after its deadline only finishes. A later one is a new night."""
+
+
+class Limits:
+    """Each leaves room for the audit, at the pace and price seen so far, up to half the budget."""
+
+    def __init__(
+        self, budget: Budget, kept: dict[str, Any], left_in: State, began: float, audit: int
+    ) -> None:
+        """`kept` is what `record` gave at the last checkpoint; `audit` is in evaluations."""
+        self._budget, self._audit, self._began = budget, audit, began
+        self._used_before = 0.0 if left_in is State.FINISHED else kept.get("used", 0.0)
+        self._until = budget.deadline(began)
+        cut_short = left_in in (State.RUNNING, State.FAILED) and self._until
+        if cut_short and kept.get("typed") == str(budget.until):
+            self._until = kept["until"] if began < kept["until"] + GRACE_SECONDS else self._until
+        by_hours = began + 3600 * (budget.hours or math.inf) - self._used_before
+        self.deadline = min(by_hours, self._until or math.inf)
+        self._first: float | None = None
+        self._done = 0
+
+    def record(self) -> dict[str, Any]:
+        used = self._used_before + time.time() - self._began
+        return {"used": used, "typed": str(self._budget.until), "until": self._until}
+
+    def count(self) -> None:
+        """One more evaluation has been paid for."""
+        self._first = self._first or time.time()
+        self._done += 1
+
+    @property
+    def pace(self) -> float | None:
+        """Seconds an evaluation, without the start-up that the first one waits for."""
+        if self._first is None or self._done < 2:
+            return None
+        return (time.time() - self._first) / (self._done - 1)
+
+    def seconds_left(self) -> float:
+        whole = self.deadline - self._began + self._used_before
+        reserve = min(MARGIN * self._audit * (self.pace or 0), max(whole / 2, 0))
+        return self.deadline - reserve - time.time()
+
+    def money_left(self, cost: float, spent: int, in_flight: int) -> float:
+        if self._budget.cost is None:
+            return math.inf
+        each = cost / max(spent, 1)
+        reserve = min(MARGIN * self._audit * each, self._budget.cost / 2)
+        return self._budget.cost - cost - reserve - in_flight * each
+
+    def share_used(self, cost: float) -> float:
+        used = self.record()["used"]
+        by_clock = used / max(self.deadline - self._began + self._used_before, 1e-9)
+        return float(max(by_clock, cost / (self._budget.cost or math.inf)))

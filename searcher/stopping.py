@@ -1,0 +1,41 @@
+"""Ask a running search to stop. The request goes through the store, so it needs no process id."""
+
+import time
+from contextlib import closing
+
+from sqlalchemy import delete, insert, select
+
+from searcher.address import Address
+from searcher.locking import is_running
+from searcher.store.database import Database
+from searcher.store.tables import stops
+from visits.errors import RunError
+
+WAIT_SECONDS = 120
+
+
+def stop_search(address: Address) -> bool:
+    """Returns once it has stopped; False if it was not running."""
+    with closing(Database(address.database)) as database:
+        if not (database.exists() and is_running(address)):
+            return False
+        with database.writing() as connection:
+            connection.execute(insert(stops), {"name": address.name, "created_at": time.time()})
+    deadline = time.monotonic() + WAIT_SECONDS
+    while is_running(address):
+        if time.monotonic() > deadline:
+            raise RunError(
+                f"the search was asked to stop, and is still running {WAIT_SECONDS} s later"
+            )
+        time.sleep(0.1)
+    return True
+
+
+def forget_requests(database: Database, name: str) -> None:
+    with database.writing() as connection:
+        connection.execute(delete(stops).where(stops.c.name == name))
+
+
+def is_requested(database: Database, name: str) -> bool:
+    with database.reading() as connection:
+        return connection.scalar(select(stops.c.id).where(stops.c.name == name)) is not None

@@ -1,0 +1,143 @@
+import json
+import signal
+import time
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from pydantic import ValidationError
+
+from searcher.budget import Budget
+from searcher.limits import Limits
+from searcher.states import State
+from tests.driving import Project
+from tests.scripted_server import ScriptedServer
+
+LONDON = ZoneInfo("Europe/London")
+# It holds each request for as long as the file `hold` exists.
+HELD = """
+while os.path.exists("hold") and visit[0] == "t": time.sleep(0.02)
+return 50 + {"base": 0, "good": 5, "best": 10}[config["k"]]
+"""
+
+
+def at(text):
+    return datetime.fromisoformat(text).replace(tzinfo=LONDON).timestamp()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def read_until(process, words):
+    assert any(words in line for line in process.stderr)
+
+
+@pytest.fixture
+def held(tmp_path):
+    """A search that is running, and waits on the test slice."""
+    project = Project(tmp_path, audit=4).with_harness(HELD, knobs={"k": ["base", "good"]})
+    (tmp_path / "hold").touch()
+    process = project.spawn("run", "--json")
+    wait_for(lambda: any(one["visit"]["id"][0] == "t" for one in project.requests()))
+    yield project, process
+    (tmp_path / "hold").unlink(missing_ok=True)
+    process.kill()
+    process.communicate()
+
+
+@pytest.mark.parametrize(
+    ("now", "until", "hours"),
+    [
+        ("2027-01-04 22:00", "07:00", 9),
+        ("2027-01-04 01:00", "7am", 6),
+        ("2027-01-04 07:00", "7:00", 24),
+        ("2027-01-04 21:00", "12 a.m.", 3),
+        ("2027-01-04 21:00", "22:00", 1),
+        ("2027-03-27 22:00", "07:00", 8),
+        ("2027-10-30 22:00", "07:00", 10),
+        ("2027-01-04 22:00", "2027-01-06 07:00", 33),
+    ],
+)
+def test_until_follows_the_wall_clock(now, until, hours):
+    budget = Budget.model_validate({"until": until, "timezone": "Europe/London"})
+    assert budget.deadline(at(now)) - at(now) == hours * 3600
+
+
+@pytest.mark.parametrize("until", ["25:00", "13pm", "dawn"])
+def test_a_time_that_is_none_is_refused(until):
+    with pytest.raises(ValidationError, match="such as 07:00"):
+        Budget.model_validate({"until": until})
+
+
+@pytest.mark.parametrize(("restart", "day"), [("05 03:00", 5), ("05 07:05", 5), ("05 22:00", 6)])
+def test_a_crash_does_not_turn_the_night_into_a_day(restart, day):
+    budget = Budget.model_validate({"until": "07:00", "timezone": "Europe/London"})
+    kept = Limits(budget, {}, State.NOT_STARTED, at("2027-01-04 22:00"), 0).record()
+    again = Limits(budget, kept, State.RUNNING, at(f"2027-01-{restart}"), 0)
+    assert again.deadline == at(f"2027-01-0{day} 07:00")
+
+
+def test_a_budget_of_money_holds_with_the_audit_in_it(tmp_path):
+    def scribe(request):
+        return "Dry cough. Takes aspirin." if "SOAP" in str(request) else "Dry cough."
+
+    with ScriptedServer(scribe) as server:
+        prompts = ["thin", "soap", *({"name": f"p{i}", "text": f"Way {i}."} for i in range(30))]
+        project = Project(tmp_path, audit=4).with_server(
+            server, knobs={"prompt": prompts}, queue=[{"prompt": "soap"}], policy="plain"
+        )
+        assert "input_price" in project.edit(budget={"cost": 1}).cli("run").err
+        model = project.sections["models"]["scripted"]
+        model |= {"input_price": 1e6, "output_price": 0, "concurrency": 2}
+        calls = project.edit(budget={"cost": 1e9, "evaluations": 2}).json("run")["calls"][0]
+        limit = 60 * calls["cost"] / calls["calls"]
+        status = project.edit(budget={"cost": limit}).json("run")
+    assert status["verdict"] == "improved"
+    assert 0.7 * limit < sum(row["cost"] for row in status["calls"]) <= limit
+
+
+@pytest.mark.parametrize("how", ["stop", signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_search_ends_cleanly_and_resumes(held, how):
+    project, process = held
+    assert "already running" in project.cli("run").err
+    if how == "stop":
+        assert project.json("stop")["state"] == "stopped"
+    else:
+        process.send_signal(how)
+    assert json.loads(process.communicate()[0])["state"] == "stopped"
+    assert process.returncode == 0
+    (project.folder / "hold").unlink()
+    assert project.json("run")["verdict"] == "improved"
+    assert "not running" in project.cli("stop").err
+
+
+def test_a_broken_edit_is_reported_and_a_sound_one_taken_up(held):
+    project, process = held
+    whole = project.queue.read_text()
+    for broken, words in ("knobs: [", "line"), (whole[: whole.index("  - good")], "end is missing"):
+        project.queue.write_text(broken)
+        read_until(process, words)
+        assert project.json("status")["state"] == "running"
+    project.edit(knobs={"k": ["base", "good", "best"]}, queue=[{"k": "best", "why": "late"}])
+    (project.folder / "hold").unlink()
+    assert json.loads(process.communicate()[0])["config"] == {"k": "best"}
+    assert [trial["why"] for trial in project.json("trials")][-1] == "late"
+    cells = [(one["config"]["k"], one["visit"]["id"]) for one in project.requests()]
+    assert len(cells) == len(set(cells))
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "state"), [("return 1", "finished"), ("return {'error': 'no'}", "failed")]
+)
+def test_on_finish_hears_how_the_night_ended(tmp_path, behaviour, state):
+    script = "{ printf %s $SCRIBE_SEARCH_STATE; cat; } > told"
+    project = Project(tmp_path).with_harness(
+        behaviour, knobs={"k": ["a", "b"]}, on_finish=["sh", "-c", script]
+    )
+    assert project.cli("run").code == (state == "failed")
+    told = (tmp_path / "told").read_text()
+    assert told.startswith(state) and json.loads(told.removeprefix(state))["state"] == state
