@@ -124,7 +124,7 @@ def _chosen(
 def _sentence(found: Json) -> str:
     rows, leader = found["systems"], found["leader"]
     if not any(row["scored"] for row in rows):
-        return "No note could be scored, so nothing is known of these systems."
+        return "No note could be scored, so no system is ranked."
     if not (first := [row["name"] for row in rows if row["rank"] == 1]):
         return "No system can lead."
     if not leader:

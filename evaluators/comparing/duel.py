@@ -108,6 +108,8 @@ def _shown(note: str) -> tuple[list[str], bool]:
 
 def _read(text: str) -> _Reply | Unscored:
     try:
-        return _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+        reply = _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError:
         return Unscored(_UNREADABLE)
+    # A model that cannot do the task fills the form with zeros, which would pass for a tie.
+    return reply if reply.a.composite(False) or reply.b.composite(False) else Unscored(_UNREADABLE)
