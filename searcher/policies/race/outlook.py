@@ -79,6 +79,8 @@ class Outlook:
         self.fit, self._incumbent = fit, night.incumbent
         self.moves = list(night.space.moves(night.incumbent))
         self.index = {move: index for index, move in enumerate(self.moves)}
+        self.stamp = [len(fit.sample), night.decided, len(self.moves)]
+        """Differs between any two outlooks on which scouts could be dealt differently."""
         self.knobs = np.array([move.knob for move in self.moves], dtype=np.intp)
         self.values = np.array([move.value for move in self.moves], dtype=np.intp)
         self.runs = np.zeros(len(self.moves), dtype=np.intp)

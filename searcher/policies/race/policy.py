@@ -7,26 +7,20 @@ import numpy as np
 from knobs.space import Config, Move
 from searcher.estimate import Estimate
 from searcher.night import Ask, Night
-from searcher.policies.race import ranges, scouting
+from searcher.policies.race import pacing, ranges, scouting
 from searcher.policies.race.estimating import Estimator
 from searcher.policies.race.judging import AMPLE, FEWEST, SLACK
 from searcher.policies.race.ledger import Ledger
 from searcher.policies.race.outlook import Fit, Outlook
 from searcher.policies.race.scouting import BLOCK
-from searcher.policies.race.trying import carry_on, cost_of_test, next_visits
-from searcher.states import Purpose, Reason
+from searcher.policies.race.trying import carry_on, next_visits
+from searcher.states import Purpose
 from searcher.trial import Trial
 from visits.types import Slice
 
 GROWTH, TRIAL_GROWTH = 1.12, 1.015
 """The model is fitted again when the log has grown by this factor, or by the smaller one for a
 trial's sake. So the work for each evaluation does not grow with the log."""
-PATIENCE = 1.5
-"""How much the risk of not taking the best move first weighs against scouting on."""
-RIVALRY = 4.0
-"""The same for the risk that another value of its knob is better: that costs a second test."""
-PASSES = 1.5
-"""Scouting ends at this multiple of the cost of running every move on all of validation."""
 
 
 class Race:
@@ -90,6 +84,8 @@ class Race:
 
     def _step(self, night: Night) -> list[Ask] | None:
         """None if something was decided, so that there may be more to do."""
+        if not (night.running or night.may_open):
+            return []
         memory = night.memory
         trial, validation = self._focus(night), night.evidence.validation
         testing = trial is not None and trial.reached is Slice.TEST
@@ -105,20 +101,21 @@ class Race:
                 return None
             if trial.reached is Slice.TEST and not testing:
                 return self._next_pairs(night, outlook, trial.config) + asks
-            if not self._may_wait(night, trial, outlook):
+            if not pacing.may_wait(night, trial, outlook):
                 return asks
             del memory["focus"]
-        if self._out_of_reach(night):
+        if pacing.out_of_reach(night):
             return []
         if night.may_open and (ideas := night.untried_ideas()):
             return self._try(night, ideas[0].move, ideas[0].why)
         outlook = self._outlook(night)
-        if move := self._ready(night, outlook):
+        if move := pacing.ready(night, outlook):
             return self._try(night, move)
         if asks := self._draw(night, outlook):
             return asks
-        if self._worth_scouting(night, outlook) and (asks := self._scout(night, outlook)):
-            return self._next_pairs(night, outlook, night.incumbent) + asks
+        if pacing.worth_scouting(night, outlook):
+            asks = self._scout(night, outlook)
+            return self._next_pairs(night, outlook, night.incumbent) + asks if asks else None
         return self._wind_up(night, outlook)
 
     def _focus(self, night: Night) -> Trial | None:
@@ -133,60 +130,6 @@ class Race:
         night.memory.pop("settled", None)
         return None
 
-    def _may_wait(self, night: Night, trial: Trial, outlook: Outlook) -> bool:
-        return (
-            trial.reached is Slice.VALIDATION
-            and outlook.chance[outlook.index[trial.move]] < outlook.bar - SLACK
-            and all(idea.move != trial.move for idea in night.ideas)
-            and self._worth_scouting(night, outlook)
-        )
-
-    def _out_of_reach(self, night: Night) -> bool:
-        """The budget stopped a trial, and still cannot pay for its test run."""
-        last = max(night.trials[-8:], key=lambda trial: trial.position or 0, default=None)
-        return (
-            last is not None
-            and last.reason == Reason.BUDGET
-            and night.room < cost_of_test(night, last.config)
-        )
-
-    def _ready(self, night: Night, outlook: Outlook) -> Move | None:
-        """Each acceptance costs a test slice, so it pays to wait until the best move is known."""
-        likely = (
-            outlook.open & (outlook.chance >= outlook.bar) & (outlook.beliefs.mean >= outlook.worth)
-        )
-        if not night.may_open:
-            likely &= [any(t.move == move for t in night.running) for move in outlook.moves]
-        test, gains = len(night.cohort.test), outlook.beliefs.mean
-        if likely.any() and night.room > 4 * test:
-            regret = PATIENCE * (outlook.prospect - gains) + RIVALRY * outlook.rivalry
-            scouted = len(night.evidence.validation_log) + 3 * (night.lookahead - 1)
-            likely &= test * regret <= gains * scouted
-        return outlook.best(likely)
-
-    def _worth_scouting(self, night: Night, outlook: Outlook) -> bool:
-        if night.memory.get("dry") == [night.memory["fitted"], night.decided, len(outlook.moves)]:
-            return False
-        if self._last_call(night) and self._hopeful(night, outlook):
-            return False
-        length, visits = len(outlook.fit.sample), len(night.cohort.validation)
-        if length >= PASSES * (len(outlook.moves) + 1) * max(visits, AMPLE):
-            return bool(outlook.unseen.any() and length < AMPLE * visits * len(outlook.moves))
-        early = length < 2 * min(visits, AMPLE)
-        return early or bool(outlook.unseen.any()) or outlook.promising
-
-    def _last_call(self, night: Night) -> bool:
-        """More scouts would leave too little for a trial and its test run."""
-        test, validation = len(night.cohort.test), len(night.cohort.validation)
-        if night.room > 3 * (test + validation) + BLOCK:
-            return False
-        trial = 2 * validation if night.goal.guardrails else 2 * min(validation, AMPLE // 2)
-        return night.room < cost_of_test(night, None) + trial + BLOCK
-
-    def _hopeful(self, night: Night, outlook: Outlook) -> Move | None:
-        gains = (outlook.chance >= 0.5) & (outlook.beliefs.mean >= outlook.worth)
-        return outlook.best(outlook.untried & gains)
-
     def _draw(self, night: Night, outlook: Outlook) -> list[Ask]:
         """New numbers for the ranges. Each is run at once, as only what has run is stored."""
         length, configs = len(night.evidence.validation_log), []
@@ -198,9 +141,9 @@ class Race:
                 ranges.spread_out(knob)
                 drawn[knob.name] = [0, length + 2 * BLOCK]
             count, last = drawn[knob.name]
-            idle = not night.pending and not self._worth_scouting(night, outlook)
+            idle = not night.pending and not pacing.worth_scouting(night, outlook)
             while len(knob.values) == known and count < ranges.PROPOSALS:
-                if length < 1.3 * last and not idle:
+                if length < ranges.PACE * last and not idle:
                     break
                 own = np.flatnonzero(outlook.knobs == index)
                 gains = {int(outlook.values[i]): float(outlook.beliefs.mean[i]) for i in own}
@@ -217,8 +160,7 @@ class Race:
 
     def _scout(self, night: Night, outlook: Outlook) -> list[Ask]:
         memory = night.memory
-        state = [memory["fitted"], night.decided, len(outlook.moves)]
-        if memory.get("dry") == state:
+        if memory.get("dry") == outlook.stamp:
             return []
         for _ in self._order if outlook.shares else ():
             turn = memory.get("turn", 0)
@@ -231,12 +173,12 @@ class Race:
             configs = [_allowed(night, tuple(row), rng) for row in table.tolist()]
             if asks := night.wanted(configs, [self._order[turn % len(self._order)]]):
                 return _as_scouts(asks)
-        memory["dry"] = state
+        memory["dry"] = outlook.stamp
         return []
 
     def _meanwhile(self, night: Night) -> list[Ask]:
         """Keep the server busy while a trial's results come in."""
-        if not _may_speculate(night):
+        if not pacing.may_speculate(night):
             return []
         trial, outlook = self._focus(night), self._outlook(night)
         if trial is None or trial.reached is Slice.TEST:
@@ -253,7 +195,7 @@ class Race:
         """The pairs of the trial that is likely to come next, on this incumbent or the one to be.
         They are in by the time that it opens, so that a wide server never waits for them."""
         visits = min(night.lookahead // 5, AMPLE // 2)
-        if visits < FEWEST or not _may_speculate(night):
+        if visits < FEWEST or not pacing.may_speculate(night):
             return []
         same = np.equal(incumbent, night.incumbent)[outlook.knobs]
         move = outlook.best(outlook.open & same & (outlook.chance >= outlook.bar - 2 * SLACK))
@@ -264,14 +206,13 @@ class Race:
     def _wind_up(self, night: Night, outlook: Outlook) -> list[Ask] | None:
         """Scouts have no more to give: settle by trials what is still open."""
         memory = night.memory
-        if memory["fitted"] * TRIAL_GROWTH <= len(night.evidence.validation_log) > memory["fitted"]:
-            self._outlook(night, TRIAL_GROWTH)
+        if self._outlook(night, TRIAL_GROWTH) is not outlook:
             return None
         if night.running:
             return self._try(night, night.running[0].move)
         if not night.may_open:
             return []
-        if move := self._hopeful(night, outlook):
+        if move := pacing.hopeful(outlook):
             return self._try(night, move)
         if night.pending:
             return []
@@ -283,11 +224,6 @@ class Race:
             return self._try(night, move)
         memory["settled"] = True
         return []
-
-
-def _may_speculate(night: Night) -> bool:
-    """The running trial has first call on the budget."""
-    return night.room >= 2 * len(night.cohort.validation) + 3 * len(night.cohort.test) + 2 * AMPLE
 
 
 def _paid_for(night: Night, move: Move) -> bool:

@@ -10,6 +10,8 @@ from searcher.policies.race.sample import Floats
 
 SPREAD = 5
 PROPOSALS = 12
+PACE = 1.3
+"""TPE is asked again when the log has grown by this factor, so that it has news to go on."""
 
 
 def positions(knob: Knob) -> Floats:

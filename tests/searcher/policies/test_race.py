@@ -316,3 +316,41 @@ def test_every_value_ends_with_an_estimate_an_interval_and_an_outcome(policy):
     assert all(0 < estimate.visits <= 40 for estimate in estimates.values())
     assert estimates[Move(0, 2)].outcome is Outcome.ACCEPTED
     assert estimates[Move(2, 1)].reason == Reason.NO_GAIN
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_small_night_ends_in_order(seed):
+    rng = chance(seed)
+
+    def pick(*options):
+        return options[rng.integers(len(options))]
+
+    knobs = [pick(1, 2, 2, 3, 6, ranged(f"x{i}", step=pick(None, 0.5))) for i in range(pick(1, 3))]
+    validation, test, failing, sd = pick(1, 3, 9, 20), pick(1, 9), pick(0, 0, 0.1, 0.9), pick(0, 3)
+    night = night_of(
+        knobs,
+        validation,
+        test,
+        rails=pick([], [HARM], [Guardrail("harm", Better.LOWER, 0.3)]),
+        patients=pick(None, [visit // 3 for visit in range(validation + test)]),
+        evaluations=pick(None, None, 20, 120),
+        trials=pick(None, None, 2),
+        lookahead=pick(1, 3, 63),
+        seed=seed,
+    )
+
+    def score(config, visit):
+        own = chance(seed, visit, *config)
+        if own.random() < failing:
+            return Unscored("crashed")
+        gain = sum(chance(seed, *move).normal(0, 4) for move in enumerate(config))
+        return {"score": gain + own.normal(0, sd), "harm": float(own.poisson(0.2))}
+
+    run(night, score)
+    assert Race().advance(night) == []
+    assert not night.running
+    for trial in accepted(night):
+        assert trial.evidence["validation"]["difference"] > 0
+        assert night.knows([trial.config], night.cohort.test)
+    json.dumps([night.memory, *(trial.evidence for trial in night.trials)], allow_nan=False)
+    assert {e.outcome for e in Race().estimates(night)}.isdisjoint({"queued", "running"})

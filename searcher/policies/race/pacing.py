@@ -1,0 +1,85 @@
+"""When to scout, when to open a trial, and what the budget must be kept for."""
+
+from knobs.space import Move
+from searcher.night import Night
+from searcher.policies.race.judging import AMPLE, SLACK
+from searcher.policies.race.outlook import Outlook
+from searcher.policies.race.scouting import BLOCK
+from searcher.policies.race.trying import cost_of_test, guarded
+from searcher.states import Reason
+from searcher.trial import Trial
+from visits.types import Slice
+
+PATIENCE = 1.5
+"""How much the risk of not taking the best move first weighs against scouting on."""
+RIVALRY = 4.0
+"""The same for the risk that another value of its knob is better: that costs a second test."""
+PASSES = 1.5
+"""Scouting ends at this multiple of the cost of running every move on all of validation."""
+
+
+def ready(night: Night, outlook: Outlook) -> Move | None:
+    """Each acceptance costs a test slice, so it pays to wait until the best move is known."""
+    likely = (
+        outlook.open & (outlook.chance >= outlook.bar) & (outlook.beliefs.mean >= outlook.worth)
+    )
+    if not night.may_open:
+        likely &= [any(t.move == move for t in night.running) for move in outlook.moves]
+    test, gains = len(night.cohort.test), outlook.beliefs.mean
+    if likely.any() and night.room > 4 * test:
+        regret = PATIENCE * (outlook.prospect - gains) + RIVALRY * outlook.rivalry
+        scouted = len(night.evidence.validation_log) + 3 * (night.lookahead - 1)
+        likely &= test * regret <= gains * scouted
+    return outlook.best(likely)
+
+
+def worth_scouting(night: Night, outlook: Outlook) -> bool:
+    if night.memory.get("dry") == outlook.stamp:
+        return False
+    if _last_call(night):
+        undecided = night.pending and night.room >= cost_of_test(night, None)
+        if undecided or hopeful(outlook):
+            return False
+    length, visits = len(outlook.fit.sample), len(night.cohort.validation)
+    if length >= PASSES * (len(outlook.moves) + 1) * max(visits, AMPLE):
+        return bool(outlook.unseen.any() and length < AMPLE * visits * len(outlook.moves))
+    early = length < 2 * min(visits, AMPLE)
+    return early or bool(outlook.unseen.any()) or outlook.promising
+
+
+def may_wait(night: Night, trial: Trial, outlook: Outlook) -> bool:
+    return (
+        trial.reached is Slice.VALIDATION
+        and outlook.chance[outlook.index[trial.move]] < outlook.bar - SLACK
+        and all(idea.move != trial.move for idea in night.ideas)
+        and worth_scouting(night, outlook)
+    )
+
+
+def out_of_reach(night: Night) -> bool:
+    """The budget stopped a trial, and still cannot pay for its test run."""
+    last = max(night.trials[-8:], key=lambda trial: trial.position or 0, default=None)
+    return (
+        last is not None
+        and last.reason == Reason.BUDGET
+        and night.room < cost_of_test(night, last.config)
+    )
+
+
+def hopeful(outlook: Outlook) -> Move | None:
+    gains = (outlook.chance >= 0.5) & (outlook.beliefs.mean >= outlook.worth)
+    return outlook.best(outlook.untried & gains)
+
+
+def _last_call(night: Night) -> bool:
+    """More scouts would leave too little for a trial and its test run."""
+    test, validation = len(night.cohort.test), len(night.cohort.validation)
+    if night.room > 3 * (test + validation) + BLOCK:
+        return False
+    trial = 2 * validation if guarded(night) else 2 * min(validation, AMPLE // 2)
+    return night.room < cost_of_test(night, None) + trial + BLOCK
+
+
+def may_speculate(night: Night) -> bool:
+    """The running trial has first call on the budget."""
+    return night.room >= 2 * len(night.cohort.validation) + 3 * len(night.cohort.test) + 2 * AMPLE
