@@ -3,7 +3,7 @@
 name: first-search
 
 visits:
-  source: bundled             # or table, aci-bench, mts-dialog
+  source: bundled             # or table, aci-bench, mts-dialog, primock57, panel
   # path: visits.csv          # columns: id, transcript, note; optionally slice, patient, strata
 
 models:
@@ -20,11 +20,11 @@ knobs:                        # the first value of each is the baseline
   max_tokens: [200]
   # temperature: {baseline: 0, low: 0, high: 1}
 
-# objective: {term_recall: 0.3, term_precision: 0.3, rouge_l: 0.4, invented_terms: -5, copied: -0.3}
+# objective: {term_recall: 0.5, term_precision: 0.5, invented_terms: -5}   # replaces the default
 # guardrails:                 # added to invented_terms; `off` turns all off
 #   term_recall: {margin: 2}
 
 queue:                        # your own ideas, tried first
   - {prompt: narrative, why: a small model keeps to the visit better in plain prose}
 
-budget: {trials: 6}           # also evaluations, hours
+budget: {trials: 6}           # also evaluations, hours, cost, until: "07:00"

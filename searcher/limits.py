@@ -51,11 +51,11 @@ class Limits:
         reserve = min(MARGIN * self._audit * (self.pace or 0), max(whole / 2, 0))
         return self.deadline - reserve - time.time()
 
-    def money_left(self, cost: float, spent: int, in_flight: int) -> float:
+    def money_left(self, cost: float, each: float, in_flight: int) -> float:
+        """`each` is the most that one evaluation is expected to cost."""
         if self._budget.cost is None:
             return math.inf
-        each = cost / max(spent, 1)
-        reserve = min(MARGIN * self._audit * each, self._budget.cost / 2)
+        reserve = min(self._audit * each, self._budget.cost / 2)
         return self._budget.cost - cost - reserve - in_flight * each
 
     def share_used(self, cost: float) -> float:

@@ -130,7 +130,8 @@ class Scheduler:
         if self._night.budget.cost and calls.unpriced:
             cause = f"the server of {calls.unpriced} reports no token counts"
             raise RunError(f"`budget.cost` cannot be kept: {cause}")
-        return self._limits.money_left(calls.cost, self._night.spent, in_flight)
+        each = calls.cost_at_worst / max(self._night.spent, 1)
+        return self._limits.money_left(calls.cost, each, in_flight)
 
     def _proposals_are_due(self) -> bool:
         """When nothing else is left to try, and at even steps through the budget."""

@@ -24,14 +24,24 @@ class StoredCalls:
         self._search_id: int | None = None
         self.cost = 0.0
         """What the search has paid so far."""
+        self._priced, self._dearest = 0, 0.0
         self.unpriced: str | None = None
         """A served model whose reply said nothing of its tokens, if there has been one."""
 
     def charge_to(self, search_id: int) -> None:
         self._search_id = search_id
-        paid = select(func.sum(calls.c.cost)).where(calls.c.search_id == search_id)
+        cost = calls.c.cost
+        paid = select(func.sum(cost), func.count(cost), func.max(cost))
         with self._database.reading() as connection:
-            self.cost = connection.scalar(paid) or 0.0
+            total, count, most = connection.execute(
+                paid.where(calls.c.search_id == search_id)
+            ).one()
+        self.cost, self._priced, self._dearest = total or 0.0, count, most or 0.0
+
+    @property
+    def cost_at_worst(self) -> float:
+        """Had every call cost as much as the dearest."""
+        return self._priced * self._dearest
 
     def get(self, key: str) -> Call | None:
         with self._database.reading() as connection:
@@ -42,6 +52,8 @@ class StoredCalls:
         row = asdict(call) | {"search_id": self._search_id, "created_at": time.time()}
         with self._database.writing() as connection:
             connection.execute(_KEEP, row)
-        self.cost += call.cost or 0
+        if call.cost is not None:
+            self.cost, self._priced = self.cost + call.cost, self._priced + 1
+            self._dearest = max(self._dearest, call.cost)
         if call.input_tokens is None and call.stage not in ("asr", "harness"):
             self.unpriced = call.model

@@ -97,7 +97,7 @@ def test_a_budget_of_money_holds_with_the_audit_in_it(tmp_path):
         limit = 60 * calls["cost"] / calls["calls"]
         status = project.edit(budget={"cost": limit}).json("run")
     assert status["verdict"] == "improved"
-    assert 0.7 * limit < sum(row["cost"] for row in status["calls"]) <= limit
+    assert 0.6 * limit < sum(row["cost"] for row in status["calls"]) <= limit
 
 
 @pytest.mark.parametrize("how", ["stop", signal.SIGINT, signal.SIGTERM])

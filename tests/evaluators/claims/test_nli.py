@@ -64,7 +64,7 @@ def test_the_model_never_clears_what_the_exact_checks_flag(verifier):
 
 @needs_extra
 def test_a_claim_too_long_for_the_model_is_unscored(verifier):
-    result = verify(verifier, "She cannot climb the stairs" + " at home" * 300)
+    result = verify(verifier, "She cannot climb the stairs" + " ~^" * 320)
     assert result == Unscored("claim 1 or its evidence is too long for the NLI model")
 
 
