@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from evaluators.claims.types import Finding
 from evaluators.judges.review import Review
+from evaluators.rubric.scorecard import Scorecard
 from evaluators.schema import ScoringSection
 from visits.errors import Unscored
 from visits.types import Transcript, Visit
@@ -43,8 +44,14 @@ class Need(StrEnum):
     """The judges' review."""
     ANY_JUDGE = "judge, if there is one"
     """The judges' review where there are judges; without them the metric is still computed."""
+    RUBRIC = "rubric"
+    """The judges' scorecard of the note, which takes a panel visit's case sheet."""
     MODEL = "model"
     """A model of its own. Such a metric is computed only when asked for by name."""
+
+
+JUDGED = frozenset({Need.JUDGE, Need.RUBRIC})
+"""The needs that only a judge can meet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +75,9 @@ class Sample:
     transcript: Transcript | None = None
     """What the pipeline heard."""
     findings: Sequence[Finding] | None = None
-    """The scorer adds these, and `review`, for the families whose metrics need them."""
+    """The scorer adds these, `review` and `scorecard` for the families that need them."""
     review: Review | None = None
+    scorecard: Scorecard | None = None
 
     @property
     def spoken(self) -> Transcript | None:

@@ -11,6 +11,7 @@ from evaluators.invented import Invented
 from evaluators.judged import Judged
 from evaluators.metric import Family, Metric
 from evaluators.rouge import Rouge
+from evaluators.rubric.metrics import Rubric
 from evaluators.term_overlap import TermOverlap
 from evaluators.transcript_copied import TranscriptCopied
 from evaluators.word_errors import WordErrors
@@ -27,6 +28,7 @@ FAMILIES: tuple[type[Family], ...] = (
     ClaimCounts,
     CitationUse,
     Judged,
+    Rubric,
     WordErrors,
     Diarization,
 )

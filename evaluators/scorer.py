@@ -8,7 +8,7 @@ from evaluators.citations import strip_citations
 from evaluators.claims.types import Finding, Verifier
 from evaluators.judges.review import Review
 from evaluators.lexicon import load_lexicon
-from evaluators.metric import Need, Sample, Scores
+from evaluators.metric import JUDGED, Need, Sample, Scores
 from evaluators.registry import FAMILIES, METRICS
 from evaluators.schema import ScoringSection, VerifierName
 from visits.errors import InputError, Unscored
@@ -17,6 +17,7 @@ from visits.schema import nearest
 
 if TYPE_CHECKING:
     from evaluators.judges.panel import Panel
+    from evaluators.rubric.grader import Grader
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +27,11 @@ class Assessment:
     """None if no metric needs them, or if the verifier gave none."""
 
 
-def default_names(judged: bool) -> list[str]:
-    """Every metric that needs no model but the judges, if there are any."""
-    lacking = {Need.MODEL} if judged else {Need.MODEL, Need.JUDGE}
+def default_names(judged: bool, sheets: bool = False) -> list[str]:
+    """Every metric that needs no model but the judges, if any; the rubric takes case `sheets`."""
+    lacking = {Need.MODEL} if judged else {Need.MODEL, *JUDGED}
+    if not sheets:
+        lacking.add(Need.RUBRIC)
     return [name for name, metric in METRICS.items() if not metric.needs & lacking]
 
 
@@ -44,7 +47,7 @@ def needs_of(names: Iterable[str]) -> set[Need]:
 def calls_judges(needs: set[Need], settings: ScoringSection) -> bool:
     """Whether judges that are at hand have anything to do."""
     verifying = settings.verifier in (None, VerifierName.JUDGES)
-    return Need.JUDGE in needs or (verifying and bool(needs & {Need.FINDINGS, Need.ANY_JUDGE}))
+    return bool(needs & JUDGED) or (verifying and bool(needs & {Need.FINDINGS, Need.ANY_JUDGE}))
 
 
 class Scorer:
@@ -60,11 +63,12 @@ class Scorer:
         self.settings = settings = settings or ScoringSection()
         self.names = tuple(dict.fromkeys(default_names(bool(panel)) if names is None else names))
         needs = needs_of(self.names)
-        if not panel and Need.JUDGE in needs:
-            name = next(name for name in self.names if Need.JUDGE in METRICS[name].needs)
+        if not panel and needs & JUDGED:
+            name = next(name for name in self.names if METRICS[name].needs & JUDGED)
             raise InputError(f"{name} needs a judge")
         self.panel = panel if calls_judges(needs, settings) else None
         self.verifier = _verifier(settings, panel) if Need.FINDINGS in needs else None
+        self._grader = _grader(settings, panel) if panel and Need.RUBRIC in needs else None
         self._families = [
             family(settings)
             for family in FAMILIES
@@ -73,7 +77,10 @@ class Scorer:
         self.fingerprint = content_key(
             {name: METRICS[name].version for name in self.names},
             [family.fingerprint for family in self._families],
-            [checker and checker.fingerprint for checker in (self.verifier, self.panel)],
+            [
+                checker and checker.fingerprint
+                for checker in (self.verifier, self.panel, self._grader)
+            ],
         )
         """Changes whenever the same sample could get another score."""
 
@@ -109,6 +116,13 @@ class Scorer:
                 lacking(Need.FINDINGS, findings)
             else:
                 plain = replace(plain, findings=findings)
+        if self._grader and Need.RUBRIC in needs:
+            assert plain.note and plain.spoken and visit.sheet
+            card = await self._grader.grade(plain.note, plain.spoken.text, visit.sheet)
+            if isinstance(card, Unscored):
+                lacking(Need.RUBRIC, card)
+            else:
+                plain = replace(plain, scorecard=card)
 
         for family in self._families:
             due = {metric.name for metric in family.metrics}.intersection(self.names) - set(scores)
@@ -141,6 +155,12 @@ def _verifier(settings: ScoringSection, panel: "Panel | None") -> Verifier:
     return panel if panel and settings.verifier is not VerifierName.EXACT else ExactChecks(lexicon)
 
 
+def _grader(settings: ScoringSection, panel: "Panel") -> "Grader":
+    from evaluators.rubric.grader import Grader
+
+    return Grader(panel, load_lexicon(settings.terms))
+
+
 def _unmet(sample: Sample) -> Iterable[tuple[Need, Unscored]]:
     """A failure comes first, so that an empty note is never excused as merely undefined."""
     if not _has_words(sample.note):
@@ -154,6 +174,8 @@ def _unmet(sample: Sample) -> Iterable[tuple[Need, Unscored]]:
         yield Need.TRANSCRIPT, Unscored("the visit has no transcript", undefined=True)
     if not _has_words(sample.visit.transcript.text if sample.visit.transcript else None):
         yield Need.REFERENCE_TRANSCRIPT, Unscored("the visit has no transcript", undefined=True)
+    if sample.visit.sheet is None:
+        yield Need.RUBRIC, Unscored("the visit has no case sheet", undefined=True)
     if sample.transcript is None:
         yield Need.HEARD, Unscored("the pipeline gave no transcript", undefined=True)
 

@@ -23,6 +23,8 @@ class Context:
     notify: Callable[[str], None]
     reserved: frozenset[str] = frozenset()
     """The models that have another job, and so are never chosen by default to write."""
+    fixes: Path | None = None
+    """The user's additions to the fix library."""
 
     @property
     def scribe(self) -> str | None:

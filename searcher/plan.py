@@ -45,7 +45,7 @@ class Plan:
             panel = await open_judges(self.queue, self.blueprint.space, models)
         known = [name for name in self.goal.metrics if name in METRICS]
         costly = [name for name in known if Need.MODEL in METRICS[name].needs]
-        names = default_names(judged=bool(panel)) + costly
+        names = default_names(judged=bool(panel), sheets=self.queue.on_panel()) + costly
         return Scorer(names, settings=self.queue.scoring, panel=panel)
 
     def add_prompts(self, prompts: Sequence[dict[str, str]]) -> None:

@@ -1,25 +1,32 @@
 """The queue file's schema. Each package owns its own sections; this adds the search's."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from evaluators.metric import Better, Need
+from evaluators.metric import JUDGED, Better, Need
 from evaluators.objective import DEFAULT_OBJECTIVE, SPEECH_OBJECTIVE
 from evaluators.registry import METRICS
+from evaluators.rubric.metrics import PANEL_GUARDRAILS, PANEL_OBJECTIVE
 from evaluators.schema import ScoringSection, VerifierName
 from knobs.harness.schema import Command
-from knobs.kind import one_of
+from knobs.kind import Context, one_of
 from knobs.kinds.prompt import DEFAULT_PROMPT
 from knobs.locating import under
 from knobs.schema import PipelineSection
 from searcher.address import DEFAULT_DATABASE, DEFAULT_NAME
 from searcher.budget import Budget
+from searcher.gate.schema import GateSection
 from searcher.goal import Goal, Guardrail
 from searcher.policies.registry import DEFAULT_POLICY, POLICIES
 from searcher.proposing.schema import ProposerSection
+from visits import panel_folder
 from visits.schema import Section, nearest, wrong
-from visits.sources import VisitsSection
+from visits.sources import PANEL, VisitsSection
+from visits.types import Visit
 
 DEFAULT_GUARDRAILS = ("invented_terms",)
 JUDGED_GUARDRAILS = ("major_unsupported", "misattributions", "follow_up_recall")
@@ -39,6 +46,7 @@ class Queue(PipelineSection):
     visits: VisitsSection
     judges: list[str] = Field([], max_length=MAX_JUDGES)
     scoring: ScoringSection = ScoringSection()
+    gate: GateSection = GateSection()
     objective: dict[str, Annotated[float, Field(ge=-1e12, le=1e12)]] | None = None
     guardrails: dict[str, GuardrailSection | None] | None = {}
     """None stands for `off`: for them all, or for one of the defaults."""
@@ -130,6 +138,16 @@ class Queue(PipelineSection):
             raise wrong("expected `auto` or a whole number from 1 to 10000")
         return typed
 
+    def context(
+        self, folder: Path, visits: Sequence[Visit], notify: Callable[[str], None]
+    ) -> Context:
+        return replace(super().context(folder, visits, notify), fixes=self.gate.fixes)
+
+    def on_panel(self) -> bool:
+        """Whether the visits have case sheets."""
+        path = self.visits.path
+        return self.visits.source == PANEL or bool(path and panel_folder.find(path))
+
     def reserved(self) -> frozenset[str]:
         taken = super().reserved() | frozenset(self.judges)
         if self.proposer and self.models.keys() - taken - {self.proposer.model}:
@@ -146,7 +164,12 @@ class Queue(PipelineSection):
         return any(Need.NOTE in metric.needs for metric in named)
 
     def goal(self) -> Goal:
-        objective = self.objective
+        objective, on_panel = self.objective, self.on_panel()
+        if objective is None and on_panel and self.writes_notes():
+            if not self.judges:
+                cause = "a panel has no reference notes, so its default objective needs a judge"
+                raise wrong(f"{cause}; name one under `judges`, or give an `objective`", "visits")
+            objective = PANEL_OBJECTIVE
         if objective is None:
             objective = DEFAULT_OBJECTIVE if self.writes_notes() else SPEECH_OBJECTIVE
         for section, names in ("objective", objective), ("guardrails", self.guardrails or {}):
@@ -157,8 +180,10 @@ class Queue(PipelineSection):
         rails = [name for name, rail in (self.guardrails or {}).items() if rail]
         for section, used in ("objective", list(weights)), ("guardrails", rails):
             # A harness may report a metric of this name itself.
-            for name in () if self.judges or self.harness else used:
-                if Need.JUDGE in METRICS[name].needs:
+            for name in () if self.harness else used:
+                if Need.RUBRIC in METRICS[name].needs and not on_panel:
+                    raise wrong("this metric needs case sheets; use `source: panel`", section, name)
+                if METRICS[name].needs & JUDGED and not self.judges:
                     raise wrong("this metric needs a judge; name one under `judges`", section, name)
         if not weights:
             raise wrong("give at least one metric a weight other than 0", "objective")
@@ -172,8 +197,9 @@ class Queue(PipelineSection):
     def _guardrails(self) -> tuple[Guardrail, ...]:
         if self.guardrails is None:
             return ()
-        defaults = DEFAULT_GUARDRAILS + JUDGED_GUARDRAILS * bool(self.judges)
+        defaults = DEFAULT_GUARDRAILS + judged * bool(self.judges)
         defaults += FILTERED_GUARDRAILS * ("verifier" in self.knobs and not self.harness)
+        judged = JUDGED_GUARDRAILS + PANEL_GUARDRAILS * self.on_panel()
         rails = {
             name: Guardrail(
                 name,

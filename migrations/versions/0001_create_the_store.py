@@ -22,6 +22,24 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_configs_context"), ["context"], unique=False)
 
     op.create_table(
+        "gate_rounds",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("scribe", sa.Text(), nullable=False),
+        sa.Column("visit", sa.Text(), nullable=False),
+        sa.Column("fixes", sa.JSON(), nullable=False),
+        sa.Column("prompt", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("scorecard", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("failure", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_gate_rounds")),
+    )
+    with op.batch_alter_table("gate_rounds", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_gate_rounds_key"), ["key"], unique=False)
+
+    op.create_table(
         "knob_values",
         sa.Column("fingerprint", sa.Text(), nullable=False),
         sa.Column("knob", sa.Text(), nullable=False),

@@ -193,6 +193,23 @@ revealed = Table(
     Column("created_at", Float, nullable=False),
 )
 
+# Each note that the quality gate asked for. One that has a failure is logged, never reused.
+gate_rounds = Table(
+    "gate_rounds",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),  # The queue's.
+    Column("key", Text, nullable=False, index=True),
+    Column("scribe", Text, nullable=False),
+    Column("visit", Text, nullable=False),
+    Column("fixes", JSON, nullable=False),  # Their names, in the prompt's order.
+    Column("prompt", Text, nullable=False),
+    Column("note", Text),
+    Column("scorecard", JSON(none_as_null=True)),
+    Column("failure", Text),
+    Column("created_at", Float, nullable=False),
+)
+
 reports = Table(
     "reports",
     metadata,

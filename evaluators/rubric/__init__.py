@@ -1,0 +1,1 @@
+"""Grading a note against its case sheet."""

@@ -1,0 +1,1 @@
+"""The quality gate: scribe, judge and climb on a panel."""
