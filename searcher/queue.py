@@ -197,9 +197,9 @@ class Queue(PipelineSection):
     def _guardrails(self) -> tuple[Guardrail, ...]:
         if self.guardrails is None:
             return ()
+        judged = JUDGED_GUARDRAILS + PANEL_GUARDRAILS * self.on_panel()
         defaults = DEFAULT_GUARDRAILS + judged * bool(self.judges)
         defaults += FILTERED_GUARDRAILS * ("verifier" in self.knobs and not self.harness)
-        judged = JUDGED_GUARDRAILS + PANEL_GUARDRAILS * self.on_panel()
         rails = {
             name: Guardrail(
                 name,
