@@ -7,8 +7,6 @@ from searcher.policies.race.outlook import Outlook
 from searcher.policies.race.scouting import BLOCK
 from searcher.policies.race.trying import cost_of_test, guarded
 from searcher.states import Reason
-from searcher.trial import Trial
-from visits.types import Slice
 
 PATIENCE = 1.5
 """How much the risk of not taking the best move first weighs against scouting on."""
@@ -47,11 +45,11 @@ def worth_scouting(night: Night, outlook: Outlook) -> bool:
     return early or bool(outlook.unseen.any()) or outlook.promising
 
 
-def may_wait(night: Night, trial: Trial, outlook: Outlook) -> bool:
+def may_wait(night: Night, move: Move, outlook: Outlook) -> bool:
+    """Scouts, who inform every knob at once, are the cheaper way to settle a doubtful move."""
     return (
-        trial.reached is Slice.VALIDATION
-        and outlook.chance[outlook.index[trial.move]] < outlook.bar - SLACK
-        and all(idea.move != trial.move for idea in night.ideas)
+        outlook.chance[outlook.index[move]] < outlook.bar - SLACK
+        and all(idea.move != move for idea in night.ideas)
         and worth_scouting(night, outlook)
     )
 

@@ -101,7 +101,7 @@ class Race:
                 return None
             if trial.reached is Slice.TEST and not testing:
                 return self._next_pairs(night, outlook, trial.config) + asks
-            if not pacing.may_wait(night, trial, outlook):
+            if testing or not pacing.may_wait(night, trial.move, outlook):
                 return asks
             del memory["focus"]
         if pacing.out_of_reach(night):
@@ -110,7 +110,8 @@ class Race:
             return self._try(night, ideas[0].move, ideas[0].why)
         outlook = self._outlook(night)
         if move := pacing.ready(night, outlook):
-            return self._try(night, move)
+            faded = pacing.may_wait(night, move, self._outlook(night, TRIAL_GROWTH))
+            return None if faded else self._try(night, move)
         if asks := self._draw(night, outlook):
             return asks
         if pacing.worth_scouting(night, outlook):
