@@ -19,6 +19,8 @@ _CONTEXT = re.compile(r"maximum context length is (\d+)")
 class Kind(Enum):
     LOST = auto()
     """No answer came. The server may have restarted, perhaps with other weights."""
+    HUNG = auto()
+    """No answer came in time, which leaves the same doubt."""
     BROKEN = auto()
     """A server error, or an answer that cannot be read."""
     BUSY = auto()

@@ -5,14 +5,17 @@ from contextlib import AsyncExitStack
 from dataclasses import astuple
 from typing import Any, Self
 
-from engines.backend import Backend, Completion, Request
+from engines.backend import Backend, Clip, Completion, Request
 from engines.calls import UNSTORABLE, Cache, Call, Message, Sampling
 from engines.embedded.backend import EmbeddedModel
+from engines.executor import Executor
 from engines.providers import EMBEDDED, WHISPER
 from engines.schema import ModelSection
-from engines.served import ServedModel
+from engines.served import PROBE, ServedModel
 from engines.shared_tasks import SharedTasks
 from engines.speech.transcriber import Recogniser, Transcriber
+from engines.vllm.backend import VllmModel
+from engines.vllm.fleet import Fleet
 from engines.wire import DEFAULT_CONCURRENCY, Endpoint
 from visits.errors import InputError, Unscored
 from visits.keys import content_key
@@ -105,14 +108,21 @@ class Models:
     """Opens each model when it is first asked for. `notify` gets one line for each event."""
 
     def __init__(
-        self, sections: Mapping[str, ModelSection], cache: Cache, notify: Callable[[str], None]
+        self,
+        sections: Mapping[str, ModelSection],
+        cache: Cache,
+        notify: Callable[[str], None],
+        executor: Executor | None = None,
     ) -> None:
+        self.executor = executor
         self._sections, self._cache, self._notify = sections, cache, notify
         self._models: dict[str, Model] = {}
         self._endpoints: dict[str, Endpoint] = {}
         self._opening: SharedTasks[Model] = SharedTasks()
         self._transcribers: dict[str, Transcriber] = {}
+        self._fleet = Fleet(sections, notify)
         self._exits = AsyncExitStack()
+        self._exits.push_async_callback(self._fleet.close)
 
     async def __aenter__(self) -> Self:
         return self
@@ -133,8 +143,7 @@ class Models:
         if section.provider == EMBEDDED:
             backend = EmbeddedModel(alias, section, self._notify)
         else:
-            endpoints = [self._endpoint(url) for url in section.urls]
-            backend = ServedModel(alias, section, endpoints, self._notify)
+            backend = self._served(alias, PROBE)
         self._exits.push_async_callback(backend.close)
         model = Model(alias, section, backend, await backend.open(), self._cache)
         self._exits.push_async_callback(model.close)
@@ -150,14 +159,16 @@ class Models:
     async def open_transcriber(self, name: str) -> Transcriber:
         """`name` is an endpoint's alias, or `WHISPER` and then a hub name or folder."""
         from engines.speech.embedded import EmbeddedRecogniser
-        from engines.speech.served import ServedRecogniser
+        from engines.speech.served import SILENCE, ServedRecogniser
+        from engines.speech.spread import SpreadRecogniser
 
         if name in self._transcribers:
             return self._transcribers[name]
         recogniser: Recogniser
         if section := self._sections.get(name):
-            endpoints = [self._endpoint(url) for url in section.urls]
-            recogniser = ServedRecogniser(name, section, endpoints, self._notify)
+            recogniser = ServedRecogniser(self._served(name, SILENCE), section.version)
+        elif self.executor and self.executor.nodes > 1:
+            recogniser = SpreadRecogniser(name.removeprefix(WHISPER), self.executor, self._notify)
         else:
             recogniser = EmbeddedRecogniser(name.removeprefix(WHISPER), self._notify)
         self._exits.push_async_callback(recogniser.close)
@@ -171,6 +182,13 @@ class Models:
     def transcriber(self, name: str) -> Transcriber:
         """One that has been opened."""
         return self._transcribers[name]
+
+    def _served(self, alias: str, probe: Request | Clip) -> ServedModel | VllmModel:
+        section = self._sections[alias]
+        if section.serve:
+            return self._fleet.model(alias, probe)
+        endpoints = [self._endpoint(url) for url in section.urls]
+        return ServedModel(alias, section, endpoints, self._notify, probe)
 
     def _endpoint(self, url: str) -> Endpoint:
         if url not in self._endpoints:

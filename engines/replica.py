@@ -106,7 +106,7 @@ class Replica:
             if exchange.sent and exchange.response is not None:
                 fault = fault_of(exchange.response)
             elif isinstance(error, TimeoutError):
-                fault = Fault(Kind.LOST, f"no reply in {self.section.timeout:g} s")
+                fault = Fault(Kind.HUNG, f"no reply in {self.section.timeout:g} s")
             else:
                 kind = Kind.LOST if exchange.sent else Kind.REFUSED
                 fault = Fault(kind, "a lost connection" if exchange.sent else type(error).__name__)
@@ -119,7 +119,7 @@ class Replica:
         finally:
             current_exchange.reset(token)
         self.faults_in_a_row += 1
-        if fault.kind is Kind.LOST:
+        if fault.kind in (Kind.LOST, Kind.HUNG):
             self.card_read_at = -math.inf
         raise fault  # outside `except`, so that no traceback can show LiteLLM's message
 

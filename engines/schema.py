@@ -2,12 +2,15 @@
 
 import os
 import re
-from typing import Any, Self
+import shlex
+from pathlib import Path
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
     ConfigDict,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationInfo,
@@ -16,12 +19,30 @@ from pydantic import (
 )
 
 from engines.providers import EMBEDDED, HOSTED, UNCONFINED
+from engines.vllm import flags as vllm_flags
 from visits.schema import Section, queue_folder, wrong
+
+_SERVING_KEYS = ("gpus", "executable", "adapter", "flags", "start_timeout")
+
+
+def _path(name: str, info: ValidationInfo) -> Path:
+    return (queue_folder(info) / os.path.expanduser(name)).absolute()  # noqa: PTH111 (never raises)
+
+
+def _folder_or_hub_name(name: str, info: ValidationInfo) -> str:
+    folder = _path(name, info)
+    if name and folder.is_dir():
+        return str(folder.resolve())
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
+        raise wrong(f"{folder} is not a folder, and '{name}' is not a hub name (owner/model)")
+    return name
 
 
 class ModelSection(Section):
     model_config = ConfigDict(hide_input_in_errors=True, str_strip_whitespace=True)
 
+    serve: Literal["vllm"] | None = None
+    """First, since it changes how `model` is read."""
     model: str
     api_base: tuple[str, ...] = ()
     """One URL for each replica."""
@@ -38,23 +59,35 @@ class ModelSection(Section):
     input_price: NonNegativeFloat | None = None
     """Of a million tokens, as is `output_price`."""
     output_price: NonNegativeFloat | None = None
+    gpus: tuple[NonNegativeInt, ...] = (0,)
+    executable: str | None = None
+    adapter: str | None = None
+    """A LoRA adapter of `model`."""
+    flags: tuple[str, ...] = ()
+    start_timeout: PositiveFloat = 1800.0
 
     @property
     def provider(self) -> str:
         """What stands before the first slash, if there is one."""
+        if self.serve:
+            return "hosted_vllm"
         return self.model.partition("/")[0] if "/" in self.model else ""
 
     @property
     def name(self) -> str:
-        return self.model.split("/", 1)[-1]
+        if self.adapter:
+            return f"{self.model}+{Path(self.adapter).name}"
+        return self.model if self.serve else self.model.split("/", 1)[-1]
 
     @property
     def urls(self) -> tuple[str, ...]:
-        """Where calls go; nowhere for an embedded model."""
+        """Where calls go; none for an embedded model, or one that we serve."""
         return self.api_base or ((HOSTED[self.provider],) if self.provider in HOSTED else ())
 
     @property
     def destination(self) -> str:
+        if self.serve:
+            return f"vLLM on this machine (loopback, GPU {', '.join(map(str, self.gpus))})"
         return ", ".join(self.urls) or "this process"
 
     @model_validator(mode="before")
@@ -71,6 +104,8 @@ class ModelSection(Section):
     @field_validator("model")
     @classmethod
     def _locate(cls, model: str, info: ValidationInfo) -> str:
+        if info.data.get("serve"):
+            return _folder_or_hub_name(model.removeprefix("hosted_vllm/"), info)
         provider, slash, name = model.partition("/")
         if not (name if slash else provider) or "://" in model:
             raise wrong("name a model, such as hosted_vllm/Qwen/Qwen3-8B; a URL goes in api_base")
@@ -79,14 +114,52 @@ class ModelSection(Section):
                 f"{provider}/ finds its own credentials or connections; use the service's "
                 "OpenAI-compatible URL with openai/, api_base and api_key_env"
             )
-        if provider != EMBEDDED:
-            return model
-        folder = queue_folder(info) / os.path.expanduser(name)  # noqa: PTH111 (never raises)
-        if name and folder.is_dir():
-            return f"{EMBEDDED}/{folder.resolve()}"
-        if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
-            raise wrong(f"{folder} is not a folder, and '{name}' is not a hub name (owner/model)")
-        return model
+        return f"{EMBEDDED}/{_folder_or_hub_name(name, info)}" if provider == EMBEDDED else model
+
+    @field_validator("serve", mode="before")
+    @classmethod
+    def _any_case(cls, serve: Any) -> Any:
+        return serve.lower() if isinstance(serve, str) else serve
+
+    @field_validator("adapter")
+    @classmethod
+    def _locate_adapter(cls, name: str | None, info: ValidationInfo) -> str | None:
+        return name and _folder_or_hub_name(name, info)
+
+    @field_validator("executable")
+    @classmethod
+    def _locate_executable(cls, name: str | None, info: ValidationInfo) -> str | None:
+        return str(_path(name, info)) if name and "/" in name else name
+
+    @field_validator("gpus", mode="before")
+    @classmethod
+    def _gpu_list(cls, gpus: Any) -> Any:
+        return str(gpus).replace(",", " ").split() if isinstance(gpus, str | int) else gpus
+
+    @field_validator("gpus")
+    @classmethod
+    def _some_gpus(cls, gpus: tuple[int, ...]) -> tuple[int, ...]:
+        if not gpus:
+            raise wrong("name at least one GPU by its number, as in [0]")
+        return tuple(sorted(set(gpus)))
+
+    @field_validator("flags", mode="before")
+    @classmethod
+    def _flag_list(cls, flags: Any) -> Any:
+        return shlex.split(flags) if isinstance(flags, str) else flags
+
+    @field_validator("flags")
+    @classmethod
+    def _harmless_flags(cls, flags: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        words = list(vllm_flags.separated(flags))
+        if cause := vllm_flags.objection(words):
+            raise wrong(cause)
+        return tuple(
+            str(_path(word, info))
+            if re.search("[./]", word) and os.path.exists(_path(word, info))  # noqa: PTH110 (never raises)
+            else word
+            for word in words
+        )
 
     @field_validator("api_base", mode="before")
     @classmethod
@@ -118,10 +191,15 @@ class ModelSection(Section):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.provider == EMBEDDED:
+        for key in _SERVING_KEYS:
+            if not self.serve and getattr(self, key) != ModelSection.model_fields[key].default:
+                raise wrong("this key needs `serve: vllm`", key)
+        if self.serve or self.provider == EMBEDDED:
+            why = "an embedded model runs in this process"
+            why = "with `serve`, the search chooses the address and the key" if self.serve else why
             for key in ("api_base", "api_key_env"):
                 if getattr(self, key):
-                    raise wrong("an embedded model runs in this process; remove this key", key)
+                    raise wrong(f"{why}; remove this key", key)
         elif not self.urls:
             raise wrong(
                 "api_base is required, so that text goes only where this file says; "

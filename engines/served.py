@@ -11,9 +11,11 @@ from dataclasses import replace
 from engines.backend import TOO_LONG, Clip, Completion, Request
 from engines.calls import Sampling
 from engines.faults import Fault, Kind
+from engines.hangs import ENOUGH_ANSWERS, FEWEST, Hangs
 from engines.replica import Card, Replica
 from engines.schema import ModelSection
 from engines.shared_tasks import SharedTasks
+from engines.truncation import CUT, Truncation
 from engines.wire import Endpoint
 from visits.errors import InputError, RunError, Unscored
 from visits.schema import nearest
@@ -39,16 +41,18 @@ class ServedModel:
         endpoints: Sequence[Endpoint],
         notify: Callable[[str], None],
         probe: Request | Clip = PROBE,
+        key: str | None = None,
     ) -> None:
         self._alias, self._section, self._notify = alias, section, notify
         self._harmless = probe
-        key = self._read_key()
+        key = key or self._read_key()
         self._replicas = [Replica(section, endpoint, key) for endpoint in endpoints]
         self.slots = sum(endpoint.slots for endpoint in endpoints)
         self._card = Card({})
         self._checks: SharedTasks[None] = SharedTasks()
         self._recoveries: dict[Replica, asyncio.Task[None]] = {}
         self._changed = asyncio.Event()
+        self._hangs, self._truncation = Hangs(), Truncation(self._count, PROBE)
         self._down_since = 0.0
         self._fatal: str | None = None
 
@@ -108,6 +112,10 @@ class ServedModel:
         shortest = None
         while limit > 0:
             reply = await self._send(_limited(request, limit))
+            if isinstance(reply, Completion) and not self._card.weights.get("max_model_len"):
+                return (
+                    CUT if await self._truncation.happened(request, reply.input_tokens) else reply
+                )
             if not isinstance(reply, Fault):
                 return reply
             shortest = shortest or await self._send(_limited(request, 1))
@@ -117,6 +125,10 @@ class ServedModel:
             limit = context - read if context and read and context - read < limit else limit // 2
         return TOO_LONG
 
+    async def _count(self, request: Request) -> int | None:
+        reply = await self._send(_limited(replace(request, schema=None), 1))
+        return reply.input_tokens if isinstance(reply, Completion) else None
+
     async def transcribe(self, clip: Clip) -> Completion | Unscored:
         reply = await self._send(clip)
         if isinstance(reply, Fault):
@@ -125,7 +137,7 @@ class ServedModel:
 
     async def _send(self, request: Request | Clip) -> Completion | Unscored | Fault:
         """Retry until the request is answered, is to blame, or overflows the context."""
-        faults = strikes = 0
+        faults = strikes = time_outs = 0
         began = time.monotonic()
         while True:
             replica = await self._choose()
@@ -136,7 +148,10 @@ class ServedModel:
                             await self._check_weights(replica)
                     if replica.down or self._fatal:
                         continue
-                    return await replica.attempt(request, exchange)
+                    before = replica.answers
+                    reply = await replica.attempt(request, exchange)
+                    self._hangs.strays += time_outs
+                    return reply
             except Fault as caught:
                 fault = caught
             if fault.kind is Kind.OVERFLOW:
@@ -150,8 +165,14 @@ class ServedModel:
             faults += 1
             answers = replica.answers
             await self._pause(faults, fault)
-            if replica.answers == answers and max(faults, replica.faults_in_a_row) >= SUSPICIOUS:
+            hung = fault.kind is Kind.HUNG
+            doubted = max(faults, replica.faults_in_a_row) >= SUSPICIOUS
+            if (doubted and replica.answers == answers) or (hung and replica.answers == before):
                 await self._examine(replica)
+            if hung and not replica.down:
+                time_outs += 1
+                if await self._hangs_alone(replica, time_outs):
+                    return Unscored(f"the server keeps hanging on this request alone ({fault})")
             if replica.down:
                 await self._choose()
                 began = time.monotonic()
@@ -161,6 +182,21 @@ class ServedModel:
                 faults >= ATTEMPTS and time.monotonic() - began > self._section.patience
             ):
                 return Unscored(f"the server keeps failing on this request alone ({fault})")
+
+    async def _hangs_alone(self, replica: Replica, time_outs: int) -> bool:
+        def answers() -> int:
+            return sum(each.answers for each in self._replicas)
+
+        async def sound_out() -> None:
+            """Early in a run, short requests show how often the server hangs by chance."""
+            while not self._hangs.strays and answers() < ENOUGH_ANSWERS:
+                if fault := await self._probe(replica):
+                    self._hangs.strays += fault.kind is Kind.HUNG
+                    return
+
+        if time_outs >= FEWEST:
+            await self._checks.join("hangs", sound_out)
+        return self._hangs.convict(time_outs, answers())
 
     async def _choose(self) -> Replica:
         """The least busy replica that is up. An outage is waited out here."""

@@ -26,6 +26,8 @@ class Reply:
     """Sent as the whole body."""
     drop: bool = False
     """Cut the connection instead of answering."""
+    prompt_tokens: int | None = None
+    """By default, the prompt's words."""
 
 
 class ScriptedServer:
@@ -43,6 +45,7 @@ class ScriptedServer:
         models: Iterable[str] = ("scripted",),
         root: str | None = None,
         max_model_len: int | None = None,
+        port: int = 0,
     ):
         self.reply = reply
         self.models, self.root, self.max_model_len = list(models), root, max_model_len
@@ -55,7 +58,7 @@ class ScriptedServer:
         self.in_flight = self.most_in_flight = 0
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", port), _Handler)
         self._http.script = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
 
@@ -68,6 +71,12 @@ class ScriptedServer:
         self._closed.set()
         self._http.shutdown()
         self._http.server_close()
+
+    def get(self, path):
+        return self._list() if path == "/v1/models" else Reply(status=404)
+
+    def refusal(self, path, headers):
+        """For a subclass that asks for a key."""
 
     def _list(self):
         cards = [
@@ -112,6 +121,7 @@ def _body(reply, request):
     if "file" in request:
         return json.dumps({"text": reply.text}).encode()
     read = sum(len(str(message["content"]).split()) for message in request.get("messages", []))
+    read = reply.prompt_tokens or read
     wrote = len((reply.text or "").split())
     message = {"role": "assistant", "content": reply.text}
     completion = {
@@ -140,7 +150,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         script = self.server.script
         script.headers.append({name.lower(): value for name, value in self.headers.items()})
-        reply = script._list() if self.path == "/v1/models" else Reply(status=404)
+        reply = script.refusal(self.path, self.headers) or script.get(self.path)
         self._send(Reply(drop=True) if script.down else reply, {})
 
     def do_POST(self):
@@ -152,7 +162,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(Reply(drop=True), {})
         else:
             request = _request(self.headers["Content-Type"], body)
-            self._send(script._answer(request), request)
+            self._send(script.refusal(self.path, self.headers) or script._answer(request), request)
 
     def _send(self, reply, request):
         if reply.drop:

@@ -1,20 +1,19 @@
 """A transcription endpoint, sent one clip after another."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from engines.backend import Clip, Completion
-from engines.schema import ModelSection
 from engines.served import ServedModel
 from engines.speech.audio import RATE
 from engines.speech.clips import as_wav, clips
 from engines.speech.settings import Settings
 from engines.speech.tracks import Track, find_tracks
-from engines.wire import Endpoint
+from engines.vllm.backend import VllmModel
 from visits.errors import Unscored
 from visits.types import Turn
 
@@ -22,26 +21,19 @@ CLIP_SECONDS = 300
 """9.6 MB as WAV. vLLM refuses more than 600 s or 25 MB."""
 MOST_RECORDINGS = 8
 """At once, since each holds a clip in memory."""
-PROBE = Clip(as_wav(np.zeros(RATE, np.float32)))
+SILENCE = Clip(as_wav(np.zeros(RATE, np.float32)))
 
 
 class ServedRecogniser:
-    def __init__(
-        self,
-        alias: str,
-        section: ModelSection,
-        endpoints: Sequence[Endpoint],
-        notify: Callable[[str], None],
-    ) -> None:
-        self._server = ServedModel(alias, section, endpoints, notify, PROBE)
-        self._version = section.version
+    def __init__(self, server: ServedModel | VllmModel, version: str | None) -> None:
+        self._server, self._version = server, version
         self.slots = min(self._server.slots, MOST_RECORDINGS)
         self._free = asyncio.Semaphore(self.slots)
 
     async def open(self) -> object:
         weights = await self._server.open()
         # Many models refuse to give times, and no list says which.
-        reply = await self._server.transcribe(replace(PROBE, timed=True))
+        reply = await self._server.transcribe(replace(SILENCE, timed=True))
         self._timed = isinstance(reply, Completion)
         return weights, self._version, self._timed
 

@@ -6,6 +6,8 @@ import pytest
 
 from engines import served
 from engines.backend import TOO_LONG
+from engines.hangs import Hangs
+from engines.truncation import CUT
 from tests.scripted_server import Reply, ScriptedServer
 from visits.errors import InputError, RunError, Unscored
 
@@ -170,3 +172,36 @@ def test_a_declared_context_protects_from_a_server_that_would_cut(bench):
     with ScriptedServer(echo) as server:
         assert bench.once(server, "word " * 120, context="100") == TOO_LONG
     assert not server.requests
+
+
+def test_a_request_that_always_hangs_is_given_up_early(bench):
+    with ScriptedServer(lambda r: Reply("ok", delay=600 * (echo(r) == "poison"))) as server:
+        assert "keeps hanging" in bench.once(server, "poison", timeout="0.5").reason
+    assert [echo(request) for request in server.requests].count("poison") == 5
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.04, 0.2])
+def test_chance_time_outs_convict_nobody(rate):
+    dice, hangs = random.Random(0), Hangs()
+    for answers in range(200_000):
+        time_outs = 0
+        while dice.random() < rate:
+            time_outs += 1
+            assert not hangs.convict(time_outs, answers)
+        hangs.strays += time_outs
+
+
+@pytest.mark.parametrize(
+    ("words", "usage", "cut"),
+    [
+        (300, lambda words: min(words, 100), True),
+        (1800, lambda words: min(words * 4 // 3, 2048), True),
+        (1536, lambda words: words * 4 // 3, False),
+        (300, lambda words: 10, False),
+        (300, lambda words: words // 2 + 1, False),
+    ],
+)
+def test_a_silently_cut_prompt_is_caught_by_its_usage(bench, words, usage, cut):
+    with ScriptedServer(lambda r: Reply("ok", prompt_tokens=usage(len(echo(r).split())))) as server:
+        assert (bench.once(server, "word " * words) == CUT) == cut
+    assert bool(bench.kept) != cut

@@ -1,0 +1,1 @@
+"""Models that the search serves itself, with vLLM."""
