@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from engines.executor import Executor
 from evaluators.citations import strip_citations
 from evaluators.claims.types import Finding, Verifier
 from evaluators.judges.review import Review
 from evaluators.lexicon import load_lexicon
 from evaluators.metric import JUDGED, Need, Sample, Scores
-from evaluators.registry import FAMILIES, METRICS
+from evaluators.model_free import NO_CLAIM, ModelFree, families_of, lacking, score_families
+from evaluators.registry import METRICS
 from evaluators.schema import ScoringSection, VerifierName
 from visits.errors import InputError, Unscored
 from visits.keys import content_key
@@ -59,6 +61,7 @@ class Scorer:
         *,
         settings: ScoringSection | None = None,
         panel: "Panel | None" = None,
+        executor: Executor | None = None,
     ) -> None:
         self.settings = settings = settings or ScoringSection()
         self.names = tuple(dict.fromkeys(default_names(bool(panel)) if names is None else names))
@@ -69,11 +72,9 @@ class Scorer:
         self.panel = panel if calls_judges(needs, settings) else None
         self.verifier = _verifier(settings, panel) if Need.FINDINGS in needs else None
         self._grader = _grader(settings, panel) if panel and Need.RUBRIC in needs else None
-        self._families = [
-            family(settings)
-            for family in FAMILIES
-            if any(metric.name in self.names for metric in family.metrics)
-        ]
+        self._families, self._executor = families_of(self.names, settings), executor
+        free = tuple(name for name in self.names if Need.MODEL not in METRICS[name].needs)
+        self._model_free = ModelFree.of(free, settings)
         self.fingerprint = content_key(
             {name: METRICS[name].version for name in self.names},
             [family.fingerprint for family in self._families],
@@ -93,43 +94,46 @@ class Scorer:
         plain = replace(sample, visit=visit, note=note and strip_citations(note))
         scores: Scores = {}
 
-        def lacking(need: Need, unscored: Unscored) -> None:
-            for name in self.names:
-                if need in METRICS[name].needs:
-                    scores.setdefault(name, unscored)
+        def lack(need: Need, unscored: Unscored) -> None:
+            scores.update(lacking(need, set(self.names) - scores.keys(), unscored))
 
         for need, unscored in _unmet(plain):
-            lacking(need, unscored)
+            lack(need, unscored)
         needs = needs_of(name for name in self.names if name not in scores)
 
         review: Review | Unscored | None = None
         if self.panel and needs & {Need.FINDINGS, Need.JUDGE, Need.ANY_JUDGE}:
             review = await self.panel.review(sample)
             if isinstance(review, Unscored):
-                lacking(Need.JUDGE, review)
-                lacking(Need.ANY_JUDGE, review)
+                lack(Need.JUDGE, review)
+                lack(Need.ANY_JUDGE, review)
             else:
                 plain = replace(plain, review=review)
-        if Need.FINDINGS in needs:
+        unchecked = None
+        if Need.FINDINGS in needs and _is_exact(self.verifier):
+            unchecked = note
+        elif Need.FINDINGS in needs:
             findings = await self._findings(sample, review)
             if isinstance(findings, Unscored):
-                lacking(Need.FINDINGS, findings)
+                lack(Need.FINDINGS, findings)
             else:
                 plain = replace(plain, findings=findings)
         if self._grader and Need.RUBRIC in needs:
             assert plain.note and plain.spoken and visit.sheet
             card = await self._grader.grade(plain.note, plain.spoken.text, visit.sheet)
             if isinstance(card, Unscored):
-                lacking(Need.RUBRIC, card)
+                lack(Need.RUBRIC, card)
             else:
                 plain = replace(plain, scorecard=card)
 
-        for family in self._families:
-            due = {metric.name for metric in family.metrics}.intersection(self.names) - set(scores)
-            if due:
-                found = await family.score(plain, due)
-                scores.update((name, found[name]) for name in due)
-        return Assessment({name: scores[name] for name in self.names}, plain.findings)
+        work, due = self._model_free.score, set(self._model_free.names) - scores.keys()
+        if self._executor:
+            found, checked = await self._executor.run(work, plain, due, unchecked)
+        else:
+            found, checked = await work(plain, due, unchecked)
+        scores |= found
+        scores |= await score_families(self._families, plain, set(self.names) - scores.keys())
+        return Assessment({name: scores[name] for name in self.names}, checked)
 
     async def _findings(
         self, sample: Sample, review: Review | Unscored | None
@@ -139,7 +143,13 @@ class Scorer:
         if review and self.verifier is self.panel:
             return review if isinstance(review, Unscored) else review.findings
         findings = await self.verifier.verify(sample.note, sample.spoken.text)
-        return findings or Unscored("the note makes no claim")
+        return findings or NO_CLAIM
+
+
+def _is_exact(verifier: Verifier | None) -> bool:
+    from evaluators.claims.exact import ExactChecks
+
+    return isinstance(verifier, ExactChecks)
 
 
 def _verifier(settings: ScoringSection, panel: "Panel | None") -> Verifier:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from engines.calls import Cache
+from engines.cluster import RayExecutor
+from engines.executor import Executor, LocalExecutor
 from engines.models import Model, Models
 from engines.speech.transcriber import Transcriber
 from knobs.builtin import BuiltIn
@@ -31,7 +33,7 @@ class Blueprint:
         self.space = section.space(context)
         if section.harness:
             section.harness.check(context.folder)
-        self._harness_key = section.harness.fingerprint(context.folder) if section.harness else ""
+        self._harness_files = section.harness.digests(context.folder) if section.harness else {}
 
     @property
     def aliases(self) -> list[str]:
@@ -69,12 +71,15 @@ class Blueprint:
     @asynccontextmanager
     async def start(self, cache: Cache) -> AsyncIterator[Started]:
         async with AsyncExitStack() as stack:
-            models = Models(self.section.models, cache, self.context.notify)
+            ray, notify = self.section.ray, self.context.notify
+            executor: Executor = RayExecutor(ray, notify) if ray else LocalExecutor()
+            stack.push_async_callback(executor.close)
+            models = Models(self.section.models, cache, notify, executor)
             await stack.enter_async_context(models)
             opened = await self._open(models)
             pipeline: Pipeline
-            if self.section.harness:
-                pipeline = Harness(self.section.harness, self._harness_key, self.context, cache)
+            if harness := self.section.harness:
+                pipeline = Harness(harness, self._harness_files, self.context, cache, executor)
                 stack.push_async_callback(pipeline.close)
             else:
                 pipeline = BuiltIn(models, max((one.slots for one in opened.values()), default=1))

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field, model_validator
 from pydantic_core import PydanticCustomError
 
+from engines.cluster import RaySection
 from engines.schema import ModelSection
 from knobs.harness.schema import ANY_KNOB, HarnessSection
 from knobs.kind import Context, Kind
@@ -43,6 +44,7 @@ class RangeSection(Section):
 class PipelineSection(Section):
     models: dict[str, ModelSection] = {}
     harness: HarnessSection | None = None
+    ray: RaySection | None = None
     knobs: dict[str, Any] = Field(max_length=MAX_KNOBS)
     exclude: list[dict[str, Any]] = []
 

@@ -46,7 +46,7 @@ class Plan:
         known = [name for name in self.goal.metrics if name in METRICS]
         costly = [name for name in known if Need.MODEL in METRICS[name].needs]
         names = default_names(judged=bool(panel), sheets=self.queue.on_panel()) + costly
-        return Scorer(names, settings=self.queue.scoring, panel=panel)
+        return Scorer(names, settings=self.queue.scoring, panel=panel, executor=models.executor)
 
     def add_prompts(self, prompts: Sequence[dict[str, str]]) -> None:
         """Make a proposer's prompts values of the `prompt` knob, if the queue still has it."""

@@ -14,7 +14,7 @@ def _digest(path: Path, size: int, changed: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _file_key(path: Path) -> str | None:
+def file_key(path: Path) -> str | None:
     try:
         return _digest(path, (stat := path.stat()).st_size, stat.st_mtime_ns)
     except OSError:
@@ -23,7 +23,7 @@ def _file_key(path: Path) -> str | None:
 
 def audio_key(visit: Visit) -> list[str | None]:
     """The digest of each of its recordings; None for one that cannot be read."""
-    return [_file_key(path) for path in visit.audio]
+    return [file_key(path) for path in visit.audio]
 
 
 def visit_key(visit: Visit) -> str:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from engines.calls import Cache, Call
+from engines.executor import Executor
 from knobs.harness.masking import Mask
 from knobs.harness.replies import read_reply
 from knobs.harness.schema import HarnessSection
@@ -25,13 +26,22 @@ ATTEMPTS = 3
 
 class Harness:
     def __init__(
-        self, section: HarnessSection, fingerprint: str, context: Context, calls: Cache
+        self,
+        section: HarnessSection,
+        digests: Mapping[str, str],
+        context: Context,
+        calls: Cache,
+        executor: Executor,
     ) -> None:
-        self.fingerprint, self.slots = fingerprint, section.workers * section.concurrency
+        self.fingerprint = content_key(section.command, section.version, digests)
+        self.slots = section.workers * section.concurrency
         self._calls, self._mask = calls, Mask(section.source(context.folder))
         self._say_once: Callable[[str], None] = cache(context.notify)
         self._workers = [
-            Worker(section, context.folder, self._say_once) for _ in range(section.workers)
+            executor.worker(
+                Worker, section, context.folder.absolute(), digests, notify=self._say_once
+            )
+            for _ in range(section.workers)
         ]
         self._free: asyncio.Queue[Worker] = asyncio.Queue()
         for worker in self._workers * section.concurrency:
@@ -68,7 +78,7 @@ class Harness:
     ) -> dict[str, Any] | Unscored:
         for attempt in range(ATTEMPTS):
             try:
-                return await worker.ask(request, alone=attempt > 0)
+                return await worker.ask(request, attempt > 0)
             except Lost as lost:
                 self._say_once(f"The harness {lost.cause}; starting it again.")
                 # Only a request that ran alone is sure to be the one that stderr speaks of.

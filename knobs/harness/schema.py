@@ -18,7 +18,6 @@ from pydantic import BeforeValidator, Field
 from knobs.kind import Context, Kind
 from knobs.space import Value
 from knobs.yaml_file import Bare, literal
-from visits.keys import content_key
 from visits.schema import Section, wrong
 
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".R", ".pl")
@@ -57,8 +56,9 @@ class HarnessSection(Section):
         if is_script and not (folder / script).exists():
             raise wrong(f"there is no file {folder / script}", "harness", "command")
 
-    def fingerprint(self, folder: Path) -> str:
-        return content_key(self.command, self.version, _digests(self._named(folder), folder))
+    def digests(self, folder: Path) -> dict[str, str]:
+        """Of each of its files, by name."""
+        return _digests(self._named(folder), folder)
 
     def source(self, folder: Path) -> str:
         """The command and the text of its scripts."""

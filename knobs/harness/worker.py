@@ -5,11 +5,14 @@ import contextlib
 import itertools
 import json
 import os
-import signal
-from collections.abc import Callable
+import socket
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import PydanticCustomError
+
+from engines.children import Child
 from knobs.harness.schema import HarnessSection
 from visits.errors import InputError, RunError
 
@@ -40,10 +43,9 @@ class Lost(Exception):
 
 
 class _Process:
-    def __init__(
-        self, process: asyncio.subprocess.Process, numbered: bool, notify: Callable[[str], None]
-    ) -> None:
-        self._process, self._numbered, self._notify = process, numbered, notify
+    def __init__(self, child: Child, numbered: bool, notify: Callable[[str], None]) -> None:
+        self._child, self._process = child, child.process
+        self._numbered, self._notify = numbered, notify
         self._waiting: dict[str | None, asyncio.Future[dict[str, Any] | Lost]] = {}
         self._slow_start = asyncio.get_running_loop().call_later(SLOW_START, notify, _SILENT)
         self.breach: str | None = None
@@ -88,13 +90,10 @@ class _Process:
         if self.alive:
             self.alive = False
             self._slow_start.cancel()
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            self._child.kill()
 
     async def _watch(self) -> None:
-        """A child of a dead harness may hold its pipes open, and `wait` would wait for those."""
-        while self._process.returncode is None:
-            await asyncio.sleep(0.05)
+        await self._child.exited()
         self._kill()
 
     async def _keep_stderr(self) -> None:
@@ -146,8 +145,13 @@ class _Process:
 
 class Worker:
     def __init__(
-        self, section: HarnessSection, folder: Path, notify: Callable[[str], None]
+        self,
+        section: HarnessSection,
+        folder: Path,
+        digests: Mapping[str, str],
+        notify: Callable[[str], None],
     ) -> None:
+        self._digests = digests
         self._section, self._folder, self._notify = section, folder, notify
         self._process: _Process | None = None
         self._numbers = itertools.count(1)
@@ -173,20 +177,36 @@ class Worker:
         if self._process:
             await self._process.close()
 
+    def _check_files(self) -> None:
+        """A process reads its code when it starts, and results are stored under the old code."""
+        try:
+            found = self._section.digests(self._folder)
+        except PydanticCustomError:  # A pattern of `watch` no longer matches anything.
+            found = {}
+        # A file that the command names, and that was not there at first, is the harness's output.
+        typed = " ".join(self._section.command)
+        names = {*self._digests, *(name for name in found if name not in typed)}
+        if changed := sorted(n for n in names if found.get(n) != self._digests.get(n)):
+            raise RunError(
+                f"the harness's file {changed[0]} on {socket.gethostname()} is not as it was when "
+                "this run began, and results of two versions must not be mixed; undo the edit and "
+                "run again to resume, or keep it and run again to begin a new search"
+            )
+
     async def _start(self) -> _Process:
+        await asyncio.to_thread(self._check_files)
         pipe = asyncio.subprocess.PIPE
         try:
-            process = await asyncio.create_subprocess_exec(
-                *self._section.command,
+            child = await Child.start(
+                self._section.command,
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
                 cwd=self._folder,
                 env=os.environ | {"PYTHONUNBUFFERED": "1"},
                 limit=MAX_LINE,
-                start_new_session=True,  # Ctrl-C reaches only us, and a kill reaches its children.
             )
         except OSError as error:
             cause = f"harness.command: cannot start '{self._section.command[0]}': {error.strerror}"
             raise InputError(cause) from None
-        return _Process(process, self._section.concurrency > 1, self._notify)
+        return _Process(child, self._section.concurrency > 1, self._notify)

@@ -151,7 +151,7 @@ def test_an_edited_file_sets_old_scores_aside(tmp_path, edited):
 
 def test_the_fingerprint_follows_a_shell_line_and_skips_pipes_and_the_database(tmp_path):
     def fingerprint(**harness):
-        return PipelineSection(harness=harness, knobs={}).harness.fingerprint(tmp_path)
+        return PipelineSection(harness=harness, knobs={}).harness.digests(tmp_path)
 
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "h.py").write_text("1")
@@ -166,7 +166,7 @@ def test_the_fingerprint_follows_a_shell_line_and_skips_pipes_and_the_database(t
 @pytest.mark.parametrize(("name", "followed"), [("pkg", True), ("./pkg", False)])
 def test_only_a_modules_name_after_dash_m_is_followed(tmp_path, name, followed):
     section = PipelineSection(harness={"command": ["python", "-m", name]}, knobs={}).harness
-    before = section.fingerprint(tmp_path)
+    before = section.digests(tmp_path)
     (tmp_path / "pkg").mkdir()
     (tmp_path / "pkg" / "a.py").write_text("1")
-    assert (section.fingerprint(tmp_path) != before) is followed
+    assert (section.digests(tmp_path) != before) is followed
