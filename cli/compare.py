@@ -135,7 +135,7 @@ def _print_gaps(row: Json) -> None:
     for reason, count in row["unscored_reasons"].items():
         say(f"{name}: {counted(count, 'note')} unscored: {reason}")
     if missing := row["missing_judges"]:
-        say(f"{name}: {counted(missing, 'review')} unreadable, and counted as votes for the worst")
+        say(f"{name}: {counted(missing, 'review')} unreadable, and counted as the worst ratings")
     for key, words in (
         ("notes_without_visit", "no visit for"),
         ("visits_without_note", "no note for"),

@@ -42,7 +42,7 @@ def judged_scores(review: Review) -> dict[str, float]:
 
 class Judged(Family):
     metrics = tuple(
-        Metric(name, unit, better, _NEEDS, 1, summary) for name, unit, better, summary in _METRICS
+        Metric(name, unit, better, _NEEDS, 2, summary) for name, unit, better, summary in _METRICS
     )
 
     async def score(self, sample: Sample, names: Collection[str]) -> Scores:

@@ -8,6 +8,7 @@ from engines.executor import Executor
 from evaluators.citations import strip_citations
 from evaluators.claims.types import Finding, Verifier
 from evaluators.judges.review import Review
+from evaluators.judges.voting import UNDECIDED
 from evaluators.lexicon import load_lexicon
 from evaluators.metric import JUDGED, Need, Sample, Scores
 from evaluators.model_free import NO_CLAIM, ModelFree, families_of, lacking, score_families
@@ -127,10 +128,18 @@ class Scorer:
                 plain = replace(plain, scorecard=card)
 
         work, due = self._model_free.score, set(self._model_free.names) - scores.keys()
-        if self._executor:
-            found, checked = await self._executor.run(work, plain, due, unchecked)
-        else:
-            found, checked = await work(plain, due, unchecked)
+
+        async def run(sample: Sample) -> tuple[Scores, Sequence[Finding] | None]:
+            if self._executor:
+                return await self._executor.run(work, sample, due, unchecked)
+            return await work(sample, due, unchecked)
+
+        found, checked = await run(plain)
+        if kindest := plain.review and plain.review.kindest:
+            # Scoring the incumbent's note at its worst would make a candidate look safer.
+            claims = kindest.findings if self.verifier is self.panel else plain.findings
+            other, _ = await run(replace(plain, review=kindest, findings=claims))
+            found = {name: one if one == other[name] else UNDECIDED for name, one in found.items()}
         scores |= found
         scores |= await score_families(self._families, plain, set(self.names) - scores.keys())
         return Assessment({name: scores[name] for name in self.names}, checked)

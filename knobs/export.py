@@ -1,14 +1,14 @@
 """Load an exported config and write notes with it. No database is needed."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from engines.calls import MemoryCache
-from knobs.blueprint import Blueprint
+from knobs.blueprint import Blueprint, Started
 from knobs.export_format import SCHEMA
 from knobs.locating import located_in, under
 from knobs.output import Output
@@ -30,6 +30,12 @@ class _Document(BaseModel):
     fingerprints: dict[str, str] = {}
 
 
+def changed_since(fingerprints: Mapping[str, str], started: Started) -> list[str]:
+    """The models, and the pipeline, that are no longer as an export recorded them."""
+    found = started.weights | {"pipeline": started.pipeline.fingerprint}
+    return [name for name, now in found.items() if fingerprints.get(name, now) != now]
+
+
 class Export:
     """An export, as `scribe-search export` wrote it in YAML or JSON."""
 
@@ -42,7 +48,7 @@ class Export:
         with located_in(self._file):
             context = {"folder": Path(path).parent}
             self._document = _Document.model_validate(self._file.data, context=context)
-        self.config = self._document.config
+        self.config, self.fingerprints = self._document.config, self._document.fingerprints
 
     def write_note(self, transcript: str) -> str | Unscored:
         """The note for one transcript."""
@@ -55,7 +61,8 @@ class Export:
         """A note for each visit, in order; `done` hears of each as soon as its turn comes."""
         return asyncio.run(self._write(visits, done))
 
-    def _blueprint(self, visits: Sequence[Visit]) -> Blueprint:
+    def blueprint(self, visits: Sequence[Visit]) -> Blueprint:
+        """Its baseline is the exported config."""
         section = self._document.pipeline
         folder = section.folder or self._file.path.parent
         with located_in(self._file):
@@ -73,15 +80,11 @@ class Export:
     async def _write(
         self, visits: Sequence[Visit], done: Callable[[Visit, str | Unscored], Any] | None
     ) -> list[str | Unscored]:
-        blueprint = self._blueprint(visits)
+        blueprint = self.blueprint(visits)
         values = blueprint.space.values(blueprint.space.baseline)
         async with blueprint.start(MemoryCache()) as started:
-            found = started.weights | {"pipeline": started.pipeline.fingerprint}
-            for name, fingerprint in found.items():
-                if self._document.fingerprints.get(name, fingerprint) != fingerprint:
-                    self._notify(
-                        f"'{name}' has changed since the search: its evidence may not hold."
-                    )
+            for name in changed_since(self.fingerprints, started):
+                self._notify(f"'{name}' has changed since the search: its evidence may not hold.")
             places = asyncio.Semaphore(2 * started.pipeline.slots)
 
             async def write(visit: Visit) -> str | Unscored:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from evaluators.judges.independence import Identity, Kinship, kinship
+from evaluators.judges.independence import Identity, kinship, objection
 from knobs.blueprint import Blueprint, Started
-from knobs.export import Export
+from knobs.export import Export, changed_since
 from knobs.export_format import as_json
 from knobs.output import Output
 from knobs.registry import SPEECH_KINDS
@@ -39,22 +39,15 @@ class Scribe:
         """Refuses a judge that has a hand in its notes."""
         blueprint = self._blueprint(visits)
         async with blueprint.start(bench.cache) as started:
-            found = started.weights | {"pipeline": started.pipeline.fingerprint}
-            for name, fingerprint in found.items():
-                if self._fingerprints.get(name, fingerprint) != fingerprint:
-                    bench.watcher.notify(f"{self._name}: '{name}' has changed since the search.")
+            for name in changed_since(self._fingerprints, started):
+                bench.watcher.notify(f"{self._name}: '{name}' has changed since the search.")
             makers = await _makers(blueprint, started)
+        allow_family = allow_family or bool(blueprint.section.harness)
         for judge, identity in bench.judges:
             for maker, theirs in makers.items():
-                kin, whose = kinship(identity, theirs), f"'{maker}' of {self._name}"
-                if kin is Kinship.SAME:
-                    cause = f"the judge '{judge}' is the same model as {whose}"
-                    raise InputError(f"{cause}; a model may not score its own notes")
-                if kin and not (allow_family or blueprint.section.harness):
-                    raise InputError(
-                        f"the judge '{judge}' is of the same family as {whose}, and may favour its"
-                        " notes; choose another, or set `scoring: {same_family_judges: true}`"
-                    )
+                whom = f"'{maker}' of {self._name}"
+                if cause := objection(kinship(identity, theirs), whom, allow_family):
+                    raise InputError(f"the judge '{judge}' {cause}")
 
     async def write(self, visits: Sequence[Visit], bench: Bench) -> list[str | Unscored]:
         blueprint = self._blueprint(visits)
@@ -80,9 +73,9 @@ async def _makers(blueprint: Blueprint, started: Started) -> dict[str, Identity]
     }
 
 
-class _Export(Export):
-    def contender(self, name: str) -> Scribe:
-        return Scribe(name, self._blueprint, self._document.fingerprints)
+def _exported(name: str, path: Path, notify: Callable[[str], None]) -> Scribe:
+    loaded = Export(path, notify)
+    return Scribe(name, loaded.blueprint, loaded.fingerprints)
 
 
 def contender(
@@ -100,7 +93,7 @@ def contender(
         if word:
             raise InputError(f"'{name}' needs a queue file; name one with --queue")
         raise InputError("no such file or folder, nor is it baseline, incumbent or trial:N", path)
-    return _Export(path, notify).contender(name) if _is_export(path) else read_notes(path)
+    return _exported(name, path, notify) if _is_export(path) else read_notes(path)
 
 
 def _logged(name: str, trial: int | None, plan: Plan, notify: Callable[[str], None]) -> Scribe:
@@ -110,7 +103,7 @@ def _logged(name: str, trial: int | None, plan: Plan, notify: Callable[[str], No
         document = export(connection, search, search.parent if trial is None else trial)
     with TemporaryDirectory() as folder:
         (path := Path(folder, "export.json")).write_text(as_json(document), "utf-8")
-        return _Export(path, notify).contender(name)
+        return _exported(name, path, notify)
 
 
 def _is_export(path: Path) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from engines.models import Models
-from evaluators.judges.independence import Identity, Kinship, kinship
+from evaluators.judges.independence import Identity, Kinship, kinship, objection
 from evaluators.judges.panel import Panel, open_panel
 from evaluators.lexicon import load_lexicon
 from knobs.registry import SPEECH_KINDS
@@ -57,15 +57,9 @@ def _keep_apart(queue: Queue, space: Space, known: Mapping[str, Identity]) -> No
                 cause = f"'{judge}' is the same model as '{other}', so it would vote twice"
                 raise wrong(cause, "judges", index)
         for maker, job in makers.items():
-            kin = kinship(known[judge], known[maker])
-            if maker == judge or kin is Kinship.SAME:
-                who = "" if maker == judge else f"is the same model as '{maker}', which "
-                cause = f"'{judge}' {who}{job} the notes; a model may not score its own notes"
+            if maker == judge:
+                cause = f"'{judge}' {job} the notes; a model may not score its own notes"
                 raise wrong(cause, "judges", index)
-            if kin is Kinship.FAMILY and not queue.scoring.same_family_judges:
-                raise wrong(
-                    f"'{judge}' is of the same family as '{maker}', which {job} the notes, and may "
-                    "favour them; choose another, or set `scoring: {same_family_judges: true}`",
-                    "judges",
-                    index,
-                )
+            kin, whom = kinship(known[judge], known[maker]), f"'{maker}', which {job} the notes"
+            if why := objection(kin, whom, queue.scoring.same_family_judges):
+                raise wrong(f"'{judge}' {why}", "judges", index)

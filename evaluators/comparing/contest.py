@@ -17,6 +17,8 @@ from evaluators.comparing.leaderboard import Duels, Leaderboard, Marks
 from evaluators.comparing.results import Result, panel_result
 from evaluators.judged import judged_scores
 from evaluators.judges.panel import Panel
+from evaluators.judges.review import Review
+from evaluators.judges.voting import UNDECIDED
 from evaluators.lexicon import Lexicon
 from evaluators.metric import Sample
 from evaluators.normalise import tokens
@@ -67,6 +69,8 @@ class Contest:
         review = await self._panel.review(Sample(visit, note))
         if isinstance(review, Unscored):
             return review
+        if review.kindest and _safety(review.kindest) != _safety(review):
+            return UNDECIDED
         judged = judged_scores(review)
         # Most judges may find a major claim without agreeing on which.
         judged["major_notes"] = judged["majority_major"]
@@ -120,6 +124,11 @@ def _counts(findings: Sequence[Finding]) -> dict[str, float]:
         "minor_unsupported": minor,
         "evidence": evidence(findings),
     }
+
+
+def _safety(review: Review) -> tuple[object, ...]:
+    misattributions = sum(finding.misattributed for finding in review.findings)
+    return major_and_minor(review.findings), misattributions, review.found_major
 
 
 def _entry(marks: Marks) -> dict[str, Any]:

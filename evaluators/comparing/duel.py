@@ -1,26 +1,26 @@
 """A judge sees two notes of one visit, and rates each."""
 
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from engines.calls import Message, Sampling
 from engines.models import Model
 from engines.templates import Templates
 from evaluators.claims.sentences import number_sentences
 from evaluators.claims.splitting import split_claims
 from evaluators.judged import COMPOSITE
 from evaluators.judges.addressing import addresses_judge
-from evaluators.judges.judge import ATTEMPTS, HOPELESS
+from evaluators.judges.asking import Asker
 from evaluators.judges.quoting import quoted
 from evaluators.judges.review import TOP
 from visits.errors import Unscored
 from visits.keys import content_key
 
 TEMPLATES = Templates(Path(__file__).parent / "templates")
-_UNREADABLE = "the reply was unreadable: it was not one JSON object that rates both notes"
+_UNREADABLE = "it was not one JSON object that rates both notes"
 
 
 class _Part(BaseModel):
@@ -57,8 +57,7 @@ class Referee:
     """A judge in a head to head."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self.name = model, f"judge {model.alias}"
-        self._was_readable, self._given_up = False, 0
+        self.name, self._asker = f"judge {model.alias}", Asker(model, "head to head", _SCHEMA)
 
     async def margin(self, note: str, other: str, transcript: str, seed: int) -> float | Unscored:
         """The lead of `note`. The order shown is random, whichever is named first."""
@@ -73,30 +72,11 @@ class Referee:
             quoted({"speaker": one.speaker, "text": one.text})
             for one in number_sentences(transcript)
         ]
-        reply = await self._ask(sentences=sentences, a=a, b=b)
+        render = partial(TEMPLATES.render, "duel", sentences=sentences, a=a, b=b)
+        reply = await self._asker.ask(render, _read)
         if isinstance(reply, Unscored):
-            return Unscored(f"{self.name}: {reply.reason}")
+            return reply
         return reply.a.composite(a_addresses) - reply.b.composite(b_addresses)
-
-    async def _ask(self, **data: list[str]) -> _Reply | Unscored:
-        fault, hopeless = None, self._given_up >= HOPELESS and not self._was_readable
-        for attempt in range(1, 2 if hopeless else ATTEMPTS + 1):
-            request = TEMPLATES.render("duel", **data, fault=fault, attempt=attempt)
-            call = await self._model.complete(
-                [Message(role="user", content=request)],
-                Sampling(temperature=0.4 if fault else 0.0, seed=attempt - 1),
-                stage="head to head",
-                schema=_SCHEMA,
-                check=lambda text: _UNREADABLE if isinstance(_read(text), Unscored) else None,
-            )
-            if not isinstance(call, Unscored):
-                self._was_readable = True
-                return _read(call.text)
-            if not call.reason.startswith("the reply"):
-                return call
-            fault = call.reason
-        self._given_up += 1
-        return Unscored(str(fault))
 
 
 def _shown(note: str) -> tuple[list[str], bool]:

@@ -89,6 +89,18 @@ def kinship(one: Identity, other: Identity) -> Kinship | None:
     return Kinship.FAMILY if adapted or one.families & other.families else None
 
 
+def objection(kin: Kinship | None, maker: str, allow_family: bool) -> str | None:
+    """Why a judge may not score the notes of `maker`, as words to follow the judge's name."""
+    if kin is Kinship.SAME:
+        return f"is the same model as {maker}; a model may not score its own notes"
+    if kin is Kinship.FAMILY and not allow_family:
+        return (
+            f"is of the same family as {maker}, and may favour its notes; "
+            "choose another, or set `scoring: {same_family_judges: true}`"
+        )
+    return None
+
+
 def _same(one: Identity, other: Identity) -> bool:
     if one.fingerprint and one.fingerprint == other.fingerprint:
         return True

@@ -1,9 +1,9 @@
 """One model as a judge: a single call yields all its counts for a note."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from engines.calls import Message, Sampling
 from engines.models import Model
 from engines.templates import Templates
 from evaluators.claims.exact import ExactChecks, overruling
@@ -12,8 +12,11 @@ from evaluators.claims.reading import read_speech
 from evaluators.claims.sentences import number_sentences
 from evaluators.claims.types import Claim, Finding, Sentence, Severity
 from evaluators.judges.addressing import addresses_judge, as_address
+from evaluators.judges.asking import ATTEMPTS as ATTEMPTS
+from evaluators.judges.asking import HOPELESS as HOPELESS
+from evaluators.judges.asking import Asker
 from evaluators.judges.quoting import quoted
-from evaluators.judges.reply import SCHEMA, Reply, read_reply
+from evaluators.judges.reply import SCHEMA, read_reply
 from evaluators.judges.review import FollowUp, Review
 from evaluators.lexicon import Lexicon
 from visits.errors import Unscored
@@ -21,12 +24,7 @@ from visits.keys import content_key
 
 TEMPLATES = Templates(Path(__file__).parent / "templates")
 VERSION = 1
-ATTEMPTS = 8
-"""One missing score vetoes a trial. If a third of replies are unreadable, one note in 6,500 is."""
-HOPELESS = 3
-"""Notes after which a judge that has never been readable gets one attempt at each."""
 MAX_CLAIMS = 400
-_RETRY_TEMPERATURE = 0.4
 
 
 class Judge:
@@ -35,11 +33,11 @@ class Judge:
     def __init__(self, model: Model, lexicon: Lexicon, stage: str = "judge") -> None:
         self.model, self.alias = model, model.alias
         self.name = f"judge {model.alias}"
-        self._lexicon, self._exact, self._stage = lexicon, ExactChecks(lexicon), stage
+        self._lexicon, self._exact = lexicon, ExactChecks(lexicon)
         self.fingerprint = content_key(
             VERSION, model.fingerprint, TEMPLATES.fingerprint("review"), self._exact.fingerprint
         )
-        self._was_readable, self._given_up = False, 0
+        self._asker = Asker(model, stage, SCHEMA)
 
     async def verify(self, note: str, transcript: str) -> list[Finding] | Unscored:
         review = await self.review(note, transcript)
@@ -60,9 +58,14 @@ class Judge:
         speech = read_speech(transcript, self._lexicon)
         instructions = [one.claim.text for one, _ in spoken_instructions(reference or "", speech)]
         shown = [claim for claim in claims if not addresses_judge(claim.text)]
-        reply = await self._ask(shown, sentences, instructions)
+        numbers = [claim.number for claim in shown]
+        reply = await self._asker.ask(
+            partial(TEMPLATES.render, "review", **_data(shown, sentences, instructions)),
+            lambda text: read_reply(text, numbers, len(sentences), len(instructions)),
+            max_tokens=min(2048 + 80 * len(shown), 16_384),
+        )
         if isinstance(reply, Unscored):
-            return Unscored(f"{self.name}: {reply.reason}")
+            return reply
         answers = {answer.claim: answer for answer in reply.claims}
         unaided = [
             answers[claim.number].finding(claim) if claim.number in answers else as_address(claim)
@@ -78,44 +81,6 @@ class Judge:
             quality=reply.quality,
             found_major=any(finding.severity is Severity.MAJOR for finding in findings),
         )
-
-    async def _ask(
-        self, claims: Sequence[Claim], sentences: Sequence[Sentence], instructions: Sequence[str]
-    ) -> Reply | Unscored:
-        data = _data(claims, sentences, instructions)
-        numbers = [claim.number for claim in claims]
-        fault = None
-
-        def read(text: str) -> Reply | Unscored:
-            return read_reply(text, numbers, len(sentences), len(instructions))
-
-        def check(text: str) -> str | None:
-            reply = read(text)
-            return (
-                f"the reply was unreadable: {reply.reason}" if isinstance(reply, Unscored) else None
-            )
-
-        hopeless = self._given_up >= HOPELESS and not self._was_readable
-        for attempt in range(1, 2 if hopeless else ATTEMPTS + 1):
-            # The words change too, for a server that ignores the seed and the temperature.
-            request = TEMPLATES.render("review", **data, fault=fault, attempt=attempt)
-            sampling = Sampling(
-                temperature=_RETRY_TEMPERATURE if fault else 0.0,
-                max_tokens=min(2048 + 80 * len(claims), 16_384),
-                seed=attempt - 1,
-            )
-            messages = [Message(role="user", content=request)]
-            call = await self.model.complete(
-                messages, sampling, stage=self._stage, schema=SCHEMA, check=check
-            )
-            if not isinstance(call, Unscored):
-                self._was_readable = True
-                return read(call.text)
-            if not call.reason.startswith("the reply"):
-                return call  # The request is at fault, so another attempt would fare no better.
-            fault = call.reason
-        self._given_up += 1
-        return Unscored(str(fault))
 
 
 def _data(

@@ -29,4 +29,6 @@ class Review:
     found_major: bool
     """Of a panel: most judges found a major claim, though perhaps not the same one."""
     missing: int = 0
-    """The judges of a panel that gave no review."""
+    """The judges of a panel that gave no review. Here they vote for the worst."""
+    kindest: "Review | None" = None
+    """The same, had they voted for the best. What differs between the two is not known."""

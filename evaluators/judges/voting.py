@@ -1,4 +1,4 @@
-"""The majority rule. A tie goes to safety, and a missing judge votes for the worst."""
+"""The majority rule. A tie goes to safety, and a missing judge decides nothing."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -11,6 +11,7 @@ from visits.errors import Unscored
 T = TypeVar("T")
 _SEVERITIES = [None, *Severity]
 _SUPPORTS = list(Support)
+UNDECIDED = Unscored("a judge gave no readable reply, and its vote could have changed the score")
 
 
 def majority(reviews: Sequence[Review | Unscored]) -> Review | Unscored:
@@ -19,9 +20,14 @@ def majority(reviews: Sequence[Review | Unscored]) -> Review | Unscored:
     middle = len(reviews) // 2
     if len(given) <= middle:
         return next(review for review in reviews if isinstance(review, Unscored))
+    missing = len(reviews) - len(given)
+    # Votes for the worst would sort last, and move no other. Votes for the best would sort first.
+    kindest = _voted(given, middle - missing, missing) if missing else None
+    return replace(_voted(given, middle, missing), kindest=kindest)
 
+
+def _voted(given: Sequence[Review], middle: int, missing: int) -> Review:
     def vote(votes: Iterable[T], harm: Callable[[T], Any] = lambda value: value) -> T:
-        # The missing votes would sort last, so leaving them out moves no other.
         return sorted(votes, key=harm)[middle]
 
     def finding(votes: Sequence[Finding]) -> Finding:
@@ -43,5 +49,5 @@ def majority(reviews: Sequence[Review | Unscored]) -> Review | Unscored:
         coverage=-vote(-one.coverage for one in given),
         quality=-vote(-one.quality for one in given),
         found_major=vote(one.found_major for one in given),
-        missing=len(reviews) - len(given),
+        missing=missing,
     )

@@ -9,7 +9,8 @@ from engines.models import Models
 from engines.schema import ModelSection
 from evaluators.claims.types import Severity, Support
 from evaluators.judges.addressing import addresses_judge
-from evaluators.judges.judge import ATTEMPTS, HOPELESS, Judge
+from evaluators.judges.asking import ATTEMPTS, HOPELESS
+from evaluators.judges.judge import Judge
 from evaluators.judges.quoting import quoted
 from evaluators.judges.reply import SCHEMA, read_reply
 from evaluators.judges.review import FollowUp

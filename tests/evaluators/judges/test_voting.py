@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 import random
 
@@ -7,10 +8,12 @@ from evaluators.claim_counts import evidence, major_and_minor
 from evaluators.claims.types import Claim, Finding, Severity, Support
 from evaluators.judged import judged_scores
 from evaluators.judges.review import FollowUp, Review
-from evaluators.judges.voting import majority
-from evaluators.metric import Better
+from evaluators.judges.voting import UNDECIDED, majority
+from evaluators.metric import Better, Sample
 from evaluators.registry import METRICS
+from evaluators.scorer import Scorer
 from visits.errors import Unscored
+from visits.types import Slice, Transcript, Visit
 
 MISSING = Unscored("unreadable")
 VERDICTS = {
@@ -94,3 +97,27 @@ def test_a_missing_judge_never_makes_a_note_look_safer():
         for name, value in whole.items():
             sign = 1 if METRICS[name].better is Better.LOWER else -1
             assert sign * short[name] >= sign * value, name
+
+
+@pytest.mark.parametrize(("second", "major"), [("M", 1), (".", UNDECIDED)])
+def test_a_score_that_a_missing_judge_could_change_is_unscored(second, major):
+    """At its worst, the incumbent's note would make any candidate's look safer."""
+
+    class Panel:
+        fingerprint = "three judges"
+
+        async def review(self, sample):
+            return majority([review("M"), review(second), MISSING])
+
+    names = ["major_unsupported", "misattributions", "missing_judges"]
+    sample = Sample(Visit("a", Slice.TEST, Transcript("I cough.")), "Cough.")
+    scores = asyncio.run(Scorer(names, panel=Panel()).score(sample))
+    assert list(scores.values()) == [major, 0, 1]
+
+
+def test_any_vote_of_a_missing_judge_lies_between_the_two_readings():
+    for letters in itertools.product(".mwM", repeat=3):
+        whole = majority([review(letter) for letter in letters])
+        short = majority([MISSING, *(review(letter) for letter in letters[1:])])
+        worst, true, best = (evidence(one.findings) for one in (short, whole, short.kindest))
+        assert worst <= true <= best
