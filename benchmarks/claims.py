@@ -15,7 +15,7 @@ from random import Random
 from statistics import median
 from time import process_time
 
-from evaluators.agreement import auroc, wilson
+from evaluators.agreement import auroc
 from evaluators.claims.exact import ExactChecks
 from evaluators.claims.injection import Injected, inject
 from evaluators.claims.reading import read_speech
@@ -24,6 +24,7 @@ from evaluators.claims.splitting import split_claims
 from evaluators.claims.types import Finding, Severity, Verifier
 from evaluators.invented import find_invented
 from evaluators.lexicon import load_lexicon
+from evaluators.wilson import wilson
 from visits.errors import Unscored
 from visits.notes import read_references
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable, Sequence
 from enum import StrEnum
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,18 +65,6 @@ def auroc(scores: Sequence[float], labels: Sequence[bool]) -> float | None:
     below = np.searchsorted(negatives, positives, "left").sum()
     not_above = np.searchsorted(negatives, positives, "right").sum()
     return float((below + not_above) / (2 * len(positives) * len(negatives)))
-
-
-def wilson(k: int, n: int, confidence: float = 0.95) -> tuple[float, float] | None:
-    """Wilson's interval, from 0 to 1, for a share of `k` in `n`."""
-    if not 0 <= k <= n:
-        raise ValueError(f"{k} of {n} is not a share")
-    if n == 0:
-        return None
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
-    centre = (k + z**2 / 2) / (n + z**2)
-    half = z * math.sqrt(k * (n - k) / n + z**2 / 4) / (n + z**2)
-    return (centre - half if k else 0.0, centre + half if k < n else 1.0)
 
 
 def _codes(table: Sequence[Sequence[Hashable]]) -> NDArray[np.float64]:

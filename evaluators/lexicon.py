@@ -5,13 +5,12 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from evaluators import normalise
+from evaluators.derived import derived_once
 from evaluators.term_list import Entry, Kind, plural, read_entries
 from visits.errors import RunError
 from visits.keys import content_key
@@ -135,12 +134,10 @@ def _version() -> str:
 
 
 def _tables() -> dict[str, Any]:
-    from platformdirs import user_cache_path
+    return derived_once(f"lexicon-{_version()}", _derive)
 
-    path = user_cache_path("scribe-search") / f"lexicon-{_version()}.json"
-    with suppress(OSError, ValueError):
-        return dict(json.loads(path.read_bytes()))
 
+def _derive() -> dict[str, Any]:
     # -P keeps the working folder off the path: it may well hold a `visits` of its own.
     command = [sys.executable, "-P", "-m", "evaluators.lexicon_source"]
     derived = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
@@ -148,10 +145,4 @@ def _tables() -> dict[str, Any]:
         lines = derived.stderr.decode(errors="replace").splitlines()
         cause = lines[-1] if lines else f"status {derived.returncode}"
         raise RunError(f"the list of medical terms could not be built: {cause}")
-    with suppress(OSError):  # a read-only home costs time, and nothing else
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_bytes(derived.stdout)
-            draft.replace(path)
     return dict(json.loads(derived.stdout))

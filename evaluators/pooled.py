@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evaluators.rate import Rate
-
-_Z = 1.959963984540054
+from evaluators.wilson import wilson
 
 
 class Estimate(NamedTuple):
@@ -31,12 +30,8 @@ def pooled_rate(rates: Sequence[Rate], patients: Sequence[str], *, counted: bool
     value, low, high = _jackknife(whole.percent, without)
     if low is None or high is None:
         return Estimate(value)
-    if counted and whole.errors <= whole.total:
-        errors, total = whole
-        centre = errors + _Z**2 / 2
-        half = _Z * math.sqrt(errors * (total - errors) / total + _Z**2 / 4)
-        scale = 100 / (total + _Z**2)
-        low, high = min(low, scale * (centre - half)), max(high, scale * (centre + half))
+    if counted and whole.errors <= whole.total and (least := wilson(*whole)):
+        low, high = min(low, 100 * least[0]), max(high, 100 * least[1])
     if all(rate.errors <= rate.total for rate in rates):
         high = min(high, 100)
     return Estimate(value, max(low, 0), high)
@@ -77,5 +72,5 @@ def _t(freedom: int) -> float:
     """Student's 97.5% point, to three figures (Abramowitz and Stegun, 26.7.5)."""
     if freedom < 4:
         return (12.7062, 4.3027, 3.1824)[freedom - 1]
-    terms = (_Z, 2.37227, 2.82250, 2.55585, 1.58953)
+    terms = (1.959964, 2.37227, 2.82250, 2.55585, 1.58953)
     return math.fsum(term / freedom**power for power, term in enumerate(terms))

@@ -1,18 +1,15 @@
 """The corrector's words: the names that it may write, and those that it must leave alone."""
 
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from platformdirs import user_cache_path
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from evaluators.derived import derived_once
 from evaluators.lexicon import Lexicon, Term, load_lexicon
 from evaluators.normalise import normalise
 from evaluators.term_list import Kind, read_entries
@@ -114,18 +111,10 @@ def _tables() -> tuple[list[Target], dict[str, str], dict[str, str], dict[str, f
     return targets, tables["rivals"], tables["everyday"], zipf
 
 
-def _stored() -> Any:
-    path = user_cache_path("scribe-search") / f"correction-{fingerprint()}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
+def _stored() -> dict[str, Any]:
+    def derive() -> dict[str, Any]:
+        from knobs.correcting import vocabulary_source
 
-    from knobs.correcting.vocabulary_source import derive
+        return vocabulary_source.derive(load_lexicon())
 
-    tables = derive(load_lexicon())
-    with suppress(OSError):  # a read-only home costs time, and nothing else
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_text(json.dumps(tables), "utf-8")
-            draft.replace(path)
-    return tables
+    return derived_once(f"correction-{fingerprint()}", derive)

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
-from evaluators.agreement import Level, auroc, cohen_kappa, krippendorff_alpha, wilson
+from evaluators.agreement import Level, auroc, cohen_kappa, krippendorff_alpha
+from evaluators.wilson import wilson
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn", "ignore:::krippendorff")
 
