@@ -23,6 +23,8 @@ class Aligned:
     missed: Counter[str] = field(default_factory=Counter)
     """How often each medical term, as it was said, lost a word."""
     missed_drugs: Counter[str] = field(default_factory=Counter)
+    has_roles: bool = False
+    """Whether any word that was heard is given to a role."""
 
 
 class Reference:
@@ -60,7 +62,8 @@ class Reference:
             "drug_miss": _miss(self._drugs, lost, "drug"),
             "wrong_speaker": _wrong_speaker(said, heard, deleted, added),
         }
-        return Aligned(rates, self._missed(self._terms, lost), self._missed(self._drugs, lost))
+        missed = self._missed(self._terms, lost), self._missed(self._drugs, lost)
+        return Aligned(rates, *missed, has_roles=any(heard.roles))
 
     def _missed(self, spans: set[range], lost: set[int]) -> Counter[str]:
         missed = (span for span in spans if not lost.isdisjoint(span))

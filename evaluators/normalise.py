@@ -12,7 +12,7 @@ from itertools import chain
 from evaluators.numbers import DETACHED_POINT, digits, is_number, to_digits
 from evaluators.spelling import fold, respell
 
-VERSION = 2
+VERSION = 3
 """Raise this with any change to the output, here or in `numbers` and `spelling`."""
 
 PAUSE = "."
@@ -33,6 +33,7 @@ _PIECE = re.compile(
 )
 _DOTTED = re.compile(r"\b(?:[a-z]\.){2,}")
 _RANGE = re.compile(r"(?<![0-9.-])([0-9.]*[0-9])[-–](?=[0-9.]*[0-9](?![0-9-]))")
+_MIXED = re.compile(r"(?<![0-9./])([1-9][0-9]*)[-–](1/2|1/4|3/4)(?![0-9/])")
 _VULGAR = re.compile("(?<=[0-9])(?=[¼½¾])")
 _FRACTIONS = {"1/2": "0.5", "1/4": "0.25", "3/4": "0.75"}
 _SIGNS = {"%": "percent", "°": "degrees", "&": "and", "/": "/"}
@@ -86,6 +87,7 @@ def _pieces(chunk: str) -> tuple[str, ...]:
     chunk = _DOTTED.sub(
         lambda found: found[0].replace(".", "") + " ", fold(chunk).replace("⁄", "/")
     )
+    chunk = _MIXED.sub(lambda found: found[1] + _FRACTIONS[found[2]][1:], chunk)
     pieces: list[str] = []
     for found in _PIECE.finditer(_RANGE.sub(r"\1 to ", chunk)):
         match found.lastgroup:

@@ -17,6 +17,7 @@ from visits.recorded import read_folder
 from visits.types import Transcript
 
 NAMES = ("wer", "medical_term_miss", "drug_miss", "der", "wrong_speaker")
+_NO_ROLES = Unscored("the system names no roles", undefined=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +129,11 @@ def score_asr(
             transcript = correct(transcripts[id]) if correct else transcripts[id]
             system.visits[id] = aligned = said.align(transcript)
             aligned.rates["der"] = diarization_error(truths[id], transcript)
+    for system in systems:
+        # By system, so that leaving the labels off its hard visits gains it nothing.
+        if not any(aligned.has_roles for aligned in system.visits.values()):
+            for aligned in system.visits.values():
+                aligned.rates["wrong_speaker"] = _NO_ROLES
     patients = {visit.id: visit.patient or visit.id for visit in visits}
     for name in NAMES:
         _rank(systems, name, patients)

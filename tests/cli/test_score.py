@@ -135,7 +135,7 @@ def test_asr_scores_speakers_from_an_rttm_file(asr, tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     metrics = json.loads(asr("timed", "--json", reference="truth").stdout)["metrics"]
-    assert (metrics["wer"], metrics["der"], metrics["wrong_speaker"]) == (0, 5, 100)
+    assert (metrics["wer"], metrics["der"], metrics["wrong_speaker"]) == (0, 5, None)
 
 
 def test_asr_ranks_systems_and_lists_their_misses(asr):

@@ -72,3 +72,14 @@ def test_four_recognisers_come_in_their_published_order(public_data):
     assert wer == sorted(wer)
     terms = [system["medical_term_miss"] for system in (vibevoice, whisper, parakeet, mms)]
     assert terms == sorted(terms)
+
+
+def test_only_a_system_that_names_no_role_at_all_is_excused_from_wrong_speaker(tmp_path):
+    said = "Doctor: Any pain?\nPatient: My knee."
+    plain = "Any pain? My knee."
+    for name, texts in {"said": (said, said), "some": (said, plain), "no": (plain, plain)}.items():
+        (tmp_path / name).mkdir()
+        for id, text in zip("ab", texts, strict=True):
+            (tmp_path / name / f"{id}.txt").write_text(text)
+    scored = score_asr(tmp_path / "said", [tmp_path / "some", tmp_path / "no"])
+    assert [one.document()["metrics"]["wrong_speaker"] for one in scored.systems] == [50, None]
