@@ -33,7 +33,7 @@ class ScoringSection(Section):
     nli_model: str | None = None
     same_family_judges: bool = False
     """Whether a judge may be of the scribe's family."""
-    bertscore_model: str = "FacebookAI/roberta-large"
+    bertscore_model: str = "distilbert/distilbert-base-uncased"
     bertscore_layer: PositiveInt | None = None
 
     @field_validator("verifier", mode="before")

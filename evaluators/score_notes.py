@@ -142,6 +142,11 @@ def _best_scorer(
     exact = Scorer(names, settings=settings)
     if is_at_hand():
         try:
+            notify(
+                "The torch extra is installed, so an NLI model also checks the claims, and is "
+                "downloaded on first use. `--verifier exact` is quicker, and scores as the base "
+                "install does."
+            )
             return Scorer(
                 names, settings=settings.model_copy(update={"verifier": VerifierName.NLI})
             )

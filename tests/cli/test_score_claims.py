@@ -88,3 +88,8 @@ def test_judges_come_from_options_or_a_queue_and_only_when_needed(score, tmp_pat
 def test_a_wrong_choice_of_verifier_is_wrong_input(score, words, cause):
     ran = score(*words)
     assert ran.code == 2 and cause in ran.err
+
+
+def test_a_model_that_was_not_asked_for_is_announced(score, with_nli):
+    assert "--verifier exact" in score("--metric", "hallucination_risk").err
+    assert not score("--metric", "hallucination_risk", "--verifier", "exact").err
