@@ -3,15 +3,18 @@
 import asyncio
 import math
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from engines.calls import MemoryCache
+from searcher.address import shown
 from searcher.evaluating import slots_of
 from searcher.pilot import Pilot, run_pilot
 from searcher.plan import Plan, load_plan, models_called
 from searcher.policies.registry import POLICIES
 from searcher.power import detectable_gain, paired_spread, patients_needed
+from searcher.store.database import Database
 from visits.errors import InputError
 from visits.types import Slice
 
@@ -58,11 +61,15 @@ def _destinations(plan: Plan) -> list[dict[str, str]]:
     found = [{"name": alias, "to": queue.models[alias].destination} for alias in aliases]
     if queue.harness:
         found.append({"name": "harness", "to": " ".join(queue.harness.command)})
-    return [*found, {"name": "database", "to": str(plan.address.database.database)}]
+    if queue.ray:
+        found.append({"name": "ray", "to": queue.ray.destination})
+    return [*found, {"name": "database", "to": shown(plan.address.database)}]
 
 
 async def _check(plan: Plan, wanted_gain: float | None) -> dict[str, Any]:
     space = plan.blueprint.space
+    with closing(Database(plan.address.database)) as database:
+        database.exists()  # Fails if its server cannot be reached.
     async with plan.blueprint.start(MemoryCache()) as started:
         scorer = await plan.open_scorer(started.models)
         pilot = await run_pilot(plan, started, scorer)

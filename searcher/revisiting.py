@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import closing
 from pathlib import Path
 
 from knobs.space import Config
@@ -38,7 +37,7 @@ def _revisit(
     log = Log(queue)
     _verdict(log)  # Refuses at once if nothing has run.
     plan = load_plan(queue, watcher.notify)
-    with sole_run(plan.address), closing(Database(plan.address.database)) as database:
+    with sole_run(plan.address) as database:
         return asyncio.run(work(database))
 
 
@@ -73,7 +72,7 @@ def reveal_audit(queue: Path) -> Json:
     log = Log(queue)
     with log.latest() as (_, search):
         pass
-    with sole_run(log.address), closing(Database(log.address.database)) as database:
+    with sole_run(log.address) as database:
         with database.writing() as connection:
             if not (count := reveal(connection, search.id)):
                 raise InputError("no audit has run, so there is nothing to reveal")

@@ -16,14 +16,17 @@ import json
 import subprocess
 import sys
 import textwrap
+import time
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
 import yaml
+from sqlalchemy import NullPool, create_engine, inspect
 
 from cli.main import main
+from searcher.address import address_of, read_queue_file
 
 HARNESS = """\
 import json, os, signal, sys, threading, time
@@ -120,6 +123,27 @@ class Project:
         log = self.folder / "requests.jsonl"
         return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
 
+    def wait_for_requests(self, count):
+        log, deadline = self.folder / "requests.jsonl", time.monotonic() + 120
+        while not log.exists() or log.read_text().count("\n") < count:
+            assert time.monotonic() < deadline, "the harness was not asked"
+            time.sleep(0.02)
+
+    def decisions(self):
+        """The trials without their times."""
+        return [trial | {"at": None} for trial in self.json("trials")]
+
+    def execute(self, statement):
+        """Change the database behind the store's back."""
+        with self._engine().begin() as connection:
+            connection.exec_driver_sql(statement)
+
+    def tables(self):
+        return inspect(self._engine()).get_table_names()
+
+    def _engine(self):
+        return create_engine(address_of(read_queue_file(self.queue)).database, poolclass=NullPool)
+
     def cli(self, *words):
         return cli(*words, cwd=self.folder)
 
@@ -127,7 +151,9 @@ class Project:
         """The document of a command that must succeed."""
         return self.cli(*words, "--json").json()
 
-    def spawn(self, *words, python=()):
+    def spawn(self, *words, python=(), **options):
         """Start a command in a process of its own, for what needs signals or fresh imports."""
         command, pipe = [sys.executable, *python, "-m", "cli", *words], subprocess.PIPE
-        return subprocess.Popen(command, cwd=self.folder, stdout=pipe, stderr=pipe, text=True)
+        return subprocess.Popen(
+            command, cwd=self.folder, stdout=pipe, stderr=pipe, text=True, **options
+        )

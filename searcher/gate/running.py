@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import closing
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -33,8 +32,7 @@ def run_gate(path: Path, out: Path | None, watcher: Watcher) -> tuple[Path, dict
     folder = out or plan.queue.gate.out or plan.file.path.parent / DEFAULT_OUT
     check_folder(folder)
     with (
-        sole_run(replace(plan.address, name=f"{plan.address.name} (gate)")),
-        closing(Database(plan.address.database)) as database,
+        sole_run(replace(plan.address, name=f"{plan.address.name} (gate)")) as database,
     ):
         with database.writing():  # Only a write creates the file, and creates it private.
             clear_folder(folder)

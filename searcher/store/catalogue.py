@@ -1,9 +1,11 @@
 """Row ids for configs and visits, which are stored once under the key of their content."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib import import_module
 from typing import Any
 
-from sqlalchemy import Connection, Table, insert, select
+from sqlalchemy import Connection, Table, bindparam, select
 
 from knobs.space import Config, Space, Value, fingerprint
 from searcher.store.database import Database
@@ -13,12 +15,18 @@ from visits.keys import content_key
 from visits.types import Visit
 
 _CHUNK = 500
+_CONFIG_ID = select(configs.c.id).where(configs.c.key == bindparam("key"))
 
 
 def insert_new(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert the rows that are not there yet, whichever search comes first."""
     if rows:
-        connection.execute(insert(table).prefix_with("OR IGNORE"), list(rows))
+        connection.execute(_unless_there(connection.dialect.name, table), list(rows))
+
+
+@cache
+def _unless_there(dialect: str, table: Table) -> Any:
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table).on_conflict_do_nothing()
 
 
 def visit_ids(database: Database, cohort: Sequence[Visit]) -> list[int]:
@@ -112,8 +120,6 @@ class Configs:
         with self._database.writing() as connection:
             insert_new(connection, knob_values, new_values)
             insert_new(connection, configs, [row])
-            id: int = connection.execute(
-                select(configs.c.id).where(configs.c.key == key)
-            ).scalar_one()
+            id: int = connection.execute(_CONFIG_ID, {"key": key}).scalar_one()
         self._stored.update(marks.values())
         return id

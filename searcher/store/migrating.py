@@ -1,4 +1,4 @@
-"""Apply Alembic's migrations, all or nothing."""
+"""Apply Alembic's migrations, within the caller's transaction."""
 
 from importlib.resources import files
 
@@ -6,8 +6,6 @@ from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
-
-from visits.errors import RunError
 
 
 def alembic_config() -> Config:
@@ -24,14 +22,4 @@ def knows(revision: str) -> bool:
 def migrate(connection: Connection) -> None:
     config = alembic_config()
     config.attributes["connection"] = connection
-    # With foreign keys on, rebuilding a table would delete the rows that refer to it.
-    connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
-    try:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
-        command.upgrade(config, "head")
-        if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-            raise RunError("the database has broken references, and was left as it was")
-        connection.commit()
-    finally:
-        connection.rollback()
-        connection.exec_driver_sql("PRAGMA foreign_keys=ON")
+    command.upgrade(config, "head")

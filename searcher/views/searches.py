@@ -1,7 +1,7 @@
 """Find a search in the store, for the other views to read."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from searcher.address import Address, address_of, pinned_address, queue_path, re
 from searcher.locking import is_running
 from searcher.store.database import Database
 from searcher.store.tables import configs, searches
-from visits.errors import InputError
+from visits.errors import InputError, RunError
 
 Json = dict[str, Any]
 
@@ -26,8 +26,9 @@ class Log:
 
     def __init__(self, queue: Path, address: Address | None = None) -> None:
         queue = queue_path(queue)
-        if address is None and (pin := pinned_address(queue)) and is_running(pin):
-            address = pin
+        if address is None and (pin := pinned_address(queue)):
+            with suppress(InputError, RunError):  # A killed run's pin may name a server long gone.
+                address = pin if is_running(pin) else None
         self.address = address or address_of(read_queue_file(queue))
         self.files = queue.resolve(), Path(self.address.database.database or "")
 
@@ -36,15 +37,15 @@ class Log:
         """A snapshot of the store, and the search of this name that ran last."""
         missing = NotFound(f"the search '{self.address.name}' has not run yet; start it with `run`")
         # Opened anew each time, as a service may outlive the file.
-        database = Database(self.address.database)
-        if not database.exists():
-            raise missing
-        with closing(database), database.reading() as connection:
-            named = select(searches).where(searches.c.name == self.address.name)
-            search = connection.execute(named.order_by(searches.c.run_at.desc())).first()
-            if search is None:
+        with closing(Database(self.address.database)) as database:
+            if not database.exists():
                 raise missing
-            yield connection, search
+            with database.reading() as connection:
+                named = select(searches).where(searches.c.name == self.address.name)
+                search = connection.execute(named.order_by(searches.c.run_at.desc())).first()
+                if search is None:
+                    raise missing
+                yield connection, search
 
 
 def config_names(connection: Connection, search: Row[Any], config_id: int) -> dict[str, str]:

@@ -75,5 +75,6 @@ def _calls(connection: Connection, search_id: int) -> list[Json]:
         .add_columns(func.count(calls.c.failure).label("failed"))
         .where(calls.c.search_id == search_id)
         .group_by(calls.c.stage, calls.c.model)
+        .order_by(calls.c.stage, calls.c.model)
     )
     return [dict(row) for row in connection.execute(query).mappings()]

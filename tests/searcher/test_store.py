@@ -1,88 +1,108 @@
-import os
-import sqlite3
+import signal
 from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import make_url
+from sqlalchemy import func, insert, select
 
-from searcher.locking import sole_run
+from searcher.locking import is_running, sole_run
+from searcher.store.catalogue import insert_new
 from searcher.store.database import Database
 from searcher.store.migrating import alembic_config
-from searcher.store.tables import REVISION, metadata
+from searcher.store.tables import REVISION, metadata, reports, stops
 from searcher.views.searches import Log
 from tests.driving import Project
+from visits.errors import RunError
 
 
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path).with_harness("return 1", knobs={"k": [0, 1]}, policy="plain")
+def project(tmp_path, database_url):
+    sections = {"knobs": {"k": [0, 1]}, "policy": "plain", "database": database_url}
+    return Project(tmp_path).with_harness("return 1", **sections)
 
 
-def execute(path, script):
-    with closing(sqlite3.connect(path)) as connection:
-        connection.executescript(script)
+@pytest.fixture
+def database(project):
+    with closing(Database(Log(project.queue).address.database)) as database:
+        yield database
 
 
-def test_the_migrations_build_exactly_the_declared_tables(tmp_path):
+def test_the_migrations_build_exactly_the_declared_tables(database):
     assert ScriptDirectory.from_config(alembic_config()).get_heads() == [REVISION]
-    url = make_url(f"sqlite:///{tmp_path}/new.db")
-    with closing(Database(url)) as database, database.writing() as connection:
+    with database.writing() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
-        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
-        assert connection.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
 
 
-@pytest.mark.parametrize("kind", ["foreign", "foreign alembic", "newer", "text"])
+def test_a_migration_that_fails_leaves_nothing(project, database, monkeypatch):
+    def half_way(connection):
+        connection.exec_driver_sql("CREATE TABLE searches (id integer)")
+        connection.exec_driver_sql("CREATE nonsense")
+
+    monkeypatch.setattr("searcher.store.migrating.migrate", half_way)
+    with pytest.raises(RunError), database.writing():
+        pass
+    assert project.tables() == []
+
+
+@pytest.mark.parametrize("kind", ["foreign", "foreign alembic", "newer"])
 def test_a_database_that_is_not_ours_is_refused_untouched(project, kind):
-    path, cause = project.database, "another program"
     if kind == "newer":
         project.json("run")
-        execute(path, "UPDATE alembic_version SET version_num = '9999'")
-        cause = "newer"
-    elif kind == "text":
-        path.write_text("id,note\n" * 50)
-        cause = "not a SQLite database"
+        project.execute("UPDATE alembic_version SET version_num = '9999'")
+    elif kind == "foreign":
+        project.execute("CREATE TABLE patients (name text)")
     else:
-        execute(path, "CREATE TABLE patients (name)")
-    if kind == "foreign alembic":
-        execute(path, f"CREATE TABLE alembic_version AS SELECT '{REVISION}' AS version_num")
-    path.chmod(0o644)
-    before = path.read_bytes(), path.stat().st_mode
+        project.execute(f"CREATE TABLE alembic_version AS SELECT '{REVISION}' AS version_num")
+    before = project.tables()
     for command in "run", "status", "trials":
         ran = project.cli(command)
         assert ran.code == 2
-        assert cause in ran.err
-        assert (path.read_bytes(), path.stat().st_mode) == before
+        assert ("newer" if kind == "newer" else "another program") in ran.err
+    assert project.tables() == before
 
 
-@pytest.mark.parametrize("existing", [False, True])
-def test_files_are_the_owners_alone_even_during_a_run(project, existing):
-    if existing:
-        project.json("run")
-        project.database.chmod(0o666)
-    project.edit(knobs={"k": [0, 2]}).behave("""
-        modes = {name: os.stat(name).st_mode & 0o777 for name in os.listdir() if '.db' in name}
-        open('modes', 'w').write(' '.join(map(oct, modes.values())))
-        return 1
-    """)
-    umask = os.umask(0)
-    try:
-        project.json("run")
-        project.json("export", "--out", "best.yaml")
-    finally:
-        os.umask(umask)
-    assert (project.folder / "modes").read_text().split() == ["0o600"] * 4
-    assert (project.folder / "best.yaml").stat().st_mode & 0o777 == 0o600
-
-
-def test_reading_creates_no_database(project):
+def test_reading_creates_nothing(project):
+    before = set(project.folder.iterdir())
     assert project.json("status")["state"] == "not_started"
     assert project.json("trials") == []
     assert project.cli("export").code == project.cli("show", 1).code == 2
-    assert not list(project.folder.glob("trials.db*"))
+    assert project.cli("stop").code == 0
+    assert set(project.folder.iterdir()) == before
+    assert project.tables() == []
+
+
+def test_a_reader_keeps_one_snapshot_while_others_write(database):
+    count = select(func.count()).select_from(stops)
+    with database.writing():
+        pass
+    with database.reading() as reader:
+        assert reader.scalar(count) == 0
+        with database.writing() as writer:
+            writer.execute(insert(stops), {"name": "a", "created_at": 0})
+        assert reader.scalar(count) == 0
+    with database.reading() as reader:
+        assert reader.scalar(count) == 1
+
+
+def test_no_character_breaks_an_insert_or_a_search_for_it(database):
+    odd = "a\0b\ud800c\udc80é😀%s:x"
+    row = {"name": odd, "kind": "\0", "document": {odd: odd}, "created_at": 0}
+    with database.writing() as connection:
+        connection.execute(insert(reports), row)
+        insert_new(connection, reports, [row | {"id": 1}, row | {"id": 2}])
+        found = connection.execute(select(reports).where(reports.c.name == odd)).all()
+    stored = "a\ufffdb\ufffdc\ufffdé😀%s:x", "\ufffd", {odd: odd}
+    assert [(row.name, row.kind, row.document) for row in found] == [stored] * 2
+
+
+def test_a_refused_row_is_not_quoted(database):
+    row = {"name": "Mrs Marker", "kind": "", "search_id": 7, "document": {}, "created_at": 0}
+    for fault in {}, {"search_id": None, "kind": None}:
+        with pytest.raises(RunError) as refusal, database.writing() as connection:
+            connection.execute(insert(reports), row | fault)
+        assert "Marker" not in str(refusal.value)
 
 
 def test_a_search_runs_once_at_a_time_and_others_may_share_its_database(project):
@@ -92,3 +112,16 @@ def test_a_search_runs_once_at_a_time_and_others_may_share_its_database(project)
         assert "already running" in ran.err
         assert project.edit(name="other").json("run")["state"] == "finished"
     assert project.edit(name=None).json("status")["state"] == "not_started"
+
+
+def test_a_killed_runs_lock_frees_itself(project):
+    project.behave("time.sleep(0.2); return 1")
+    address = Log(project.queue).address
+    with project.spawn("run") as run:
+        project.wait_for_requests(1)
+        assert is_running(address)
+        run.kill()
+    assert run.returncode == -signal.SIGKILL
+    project.behave("return 1")
+    assert project.json("run")["state"] == "finished"
+    assert not is_running(address)
