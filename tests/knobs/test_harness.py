@@ -170,3 +170,27 @@ def test_only_a_modules_name_after_dash_m_is_followed(tmp_path, name, followed):
     (tmp_path / "pkg").mkdir()
     (tmp_path / "pkg" / "a.py").write_text("1")
     assert (section.digests(tmp_path) != before) is followed
+
+
+def test_a_worker_is_not_started_again_on_edited_code(run):
+    with pytest.raises(RunError, match=r"file h\.py .* is not as it was"):
+        run("open('h.py', 'a').write('# edited'); sys.exit(1)")
+
+
+def test_a_file_that_the_harness_creates_is_no_edit(run):
+    body = "if not os.path.exists('log'): open('log', 'w').write('1'); sys.exit(1)\nsay(note=id)"
+    assert run(body, command=[sys.executable, "-S", "h.py", "--log=log"]) == [v.id for v in VISITS]
+
+
+def test_a_busy_worker_does_not_outlive_a_killed_search(tmp_path):
+    behaviour = "open('new', 'w').write(str(os.getpid())); os.rename('new', 'pid'); time.sleep(600)"
+    project = Project(tmp_path).with_harness(behaviour, knobs={"k": ["a", "b"]})
+    with project.spawn("run") as search:
+        while search.poll() is None and not (tmp_path / "pid").exists():
+            time.sleep(0.05)
+        search.kill()
+    pid = (tmp_path / "pid").read_text()
+    for _ in range(200):
+        if running(pid):
+            time.sleep(0.05)
+    assert not running(pid)
