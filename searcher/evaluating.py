@@ -75,8 +75,7 @@ class Evaluator:
 
     async def evaluate(self, config: Config, visit: Visit, visit_id: int) -> Evaluation:
         config_id = self.configs.id_of(config)
-        with self.database.reading() as connection:
-            row = connection.execute(_FIND, {"c": config_id, "v": visit_id}).first()
+        row = self.database.look_up(_FIND, {"c": config_id, "v": visit_id})
         if row and (earlier := self.stored(row)).result.failure is None:
             return earlier
         started = time.perf_counter()

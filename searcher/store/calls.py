@@ -44,8 +44,7 @@ class StoredCalls:
         return self._priced * self._dearest
 
     def get(self, key: str) -> Call | None:
-        with self._database.reading() as connection:
-            row = connection.execute(_FIND, {"key": key}).first()
+        row = self._database.look_up(_FIND, {"key": key})
         return Call(*row) if row else None
 
     def put(self, call: Call) -> None:
