@@ -61,6 +61,8 @@ class RayExecutor:
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         except OSError as error:
             raise RunError(f"{self._name} cannot be reached ({error.strerror or error})") from None
+        # No public setting keeps Ray's remarks on dead workers out of our stdout.
+        self.ray._private.worker._worker_logs_enabled = False
         on_sigterm = signal.getsignal(signal.SIGTERM)
         try:
             # Ray puts our working folder on its workers' path, where it could shadow our packages.
@@ -92,7 +94,8 @@ class RayExecutor:
 
         def start() -> Any:
             nodes = self._live_nodes()
-            node = place(nodes[next(self._turns) % len(nodes)], soft=True)
+            # Ray places an actor that holds no CPU at random, unless the choice is hard.
+            node = place(nodes[next(self._turns) % len(nodes)], soft=False)
             return self._host.options(scheduling_strategy=node).remote(make, *arguments)
 
         return iter(start, None)
