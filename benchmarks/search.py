@@ -137,11 +137,10 @@ class Bench:
             self.row(label, ours, plain)
 
     def scale(self) -> None:
-        shape = self.worlds.Shape((500, 300, 100, 50, 25, 25), 6000, 4000, 0, -1.0, 0.3)
-        for budget in (2_000, 20_000, 200_000):
-            record = simulate(Lean(shape, self.seeds.start), budget, Twist(), 63)
-            spent = record.night.spent
-            print(f"scale: {1000 * record.seconds / spent:.2f} CPU-ms each of {spent} evaluations")
+        shape = self.worlds.Shape((500, 300, 100, 50, 25, 25), 6000, 4000, 0, 0.0, 1.0)
+        record = simulate(Lean(shape, self.seeds.start), 200_000, Twist(), 63)
+        for spent, seconds in [*record.clock, (record.night.spent, record.seconds)]:
+            print(f"scale: {1000 * seconds / spent:.2f} CPU-ms each for {spent:,} evaluations")
 
 
 class Lean:

@@ -44,6 +44,8 @@ class Record:
     full: float
     """The mean share of the look-ahead that was in use."""
     seconds: float
+    clock: list[tuple[int, float]]
+    """The CPU time after 2,000 evaluations and after 20,000."""
 
 
 def load_worlds(path: Path) -> ModuleType:
@@ -78,6 +80,7 @@ def simulate(
     goal = Goal({"score": 1.0}, rails)
     night = Night(Space(knobs), cohort, goal, Budget(evaluations=budget), (), world.seed, lookahead)
     racer, uses, full = POLICIES[policy](), [], 0
+    clock = []
     night.fill(racer)
     while night.pending:
         ask = night.pending[0]
@@ -85,11 +88,13 @@ def simulate(
         full += min(len(night.pending), lookahead)
         night.take(result_of(world, twist, goal, ask.config, ask.visit))
         night.fill(racer)
+        if len(uses) in (2_000, 20_000):
+            clock.append((len(uses), time.process_time() - start))
     decisions.end_for_budget(night)
     accepted = [trial for trial in night.trials if trial.outcome is Outcome.ACCEPTED]
     steps = [(0, 0.0), *((t.spent or 0, world.true_gain(t.config)) for t in accepted)]
     busy = full / lookahead / max(len(uses), 1)
-    return Record(night, steps, uses, busy, time.process_time() - start)
+    return Record(night, steps, uses, busy, time.process_time() - start, clock)
 
 
 def audit(world: Any, config: tuple[int, ...]) -> dict[str, Any]:

@@ -73,7 +73,10 @@ class Race:
     def _outlook(self, night: Night, growth: float = GROWTH) -> Outlook:
         memory, length = night.memory, len(night.evidence.validation_log)
         fitted = memory.setdefault("fitted", length)
-        if length >= fitted * growth or length < fitted:
+        # A fit's own cost grows fast with the number of values, so large spaces wait for more.
+        gap = sum(len(knob.values) for knob in night.space.knobs) ** 2 // 2500
+        due = length >= fitted * growth and length >= fitted + gap
+        if due or length < fitted:
             memory["fitted"] = fitted = length
         key = fitted, "raw" in memory, [len(knob.values) for knob in night.space.knobs]
         if self._fit is None or self._fit[0] != key:
