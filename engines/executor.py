@@ -16,7 +16,8 @@ T = TypeVar("T")
 Notify = Callable[[str], None]
 Work = Callable[..., Coroutine[Any, Any, T]]
 
-MAX_HELPERS = 3
+MAX_HELPERS = 2
+"""Each holds its own lexicon. Two score about 70 long notes a second."""
 WORTH_STARTING = 0.5
 """Seconds of work on the event loop before the first helper is started, which takes as many."""
 WORTH_SENDING = 0.003

@@ -100,7 +100,7 @@ class Speech(Retriever):
         return found - {index for index, _ in self.named.get(term, ())}
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def read_speech(transcript: str, lexicon: Lexicon) -> Speech:
     """A search checks many notes against each transcript."""
     return Speech(transcript, lexicon)
