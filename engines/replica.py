@@ -25,7 +25,8 @@ class Card:
     weights: dict[str, Any]
     name: str | None = field(default=None, compare=False)
     """The name that it is listed under, if it is."""
-    listed: tuple[str, ...] = field(default=(), compare=False)
+    listed: tuple[str, ...] | None = field(default=None, compare=False)
+    """Every name in the list, if the server has one."""
 
 
 class Replica:

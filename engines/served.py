@@ -74,6 +74,17 @@ class ServedModel:
         return self._card.name or self._section.model, self._card.weights
 
     async def _reach(self, replica: Replica) -> None:
+        card = await self._read_card(replica)
+        if card.listed is not None and card.name is None:
+            # Only a call tells a wrong name from one that the server takes without listing it.
+            try:
+                await self._probe(replica)
+            except RunError as error:
+                hint = f"; {nearest(self._section.name, card.listed)}" if card.listed else ""
+                raise RunError(f"{error}{hint}") from None
+            await self._read_card(replica)  # `transformers serve` lists a model once it is used
+
+    async def _read_card(self, replica: Replica) -> Card:
         began = time.monotonic()
         for faults in range(1, ATTEMPTS):
             try:
@@ -85,12 +96,7 @@ class ServedModel:
                     raise self._stop(replica, f"cannot be reached ({fault})") from None
                 await self._pause(faults, fault)
         replica.card_read_at = time.monotonic()
-        if card.listed and card.name is None:
-            # Only a call tells a wrong name from one that the server takes without listing it.
-            try:
-                await self._probe(replica)
-            except RunError as error:
-                raise RunError(f"{error}; {nearest(self._section.name, card.listed)}") from None
+        return card
 
     async def close(self) -> None:
         for task in self._recoveries.values():

@@ -7,6 +7,7 @@ _REFUSED = {
     "the search keeps the server on loopback, behind its own key": """
         host port uds api-key root-path middleware grpc grpc-port headless config allowed-origins
         ssl-keyfile ssl-certfile nnodes node-rank master-addr distributed-executor-backend
+        headless-client-handshake-address
         data-parallel-address data-parallel-backend data-parallel-rank data-parallel-start-rank
         data-parallel-hybrid-lb data-parallel-external-lb data-parallel-multi-port-external-lb""",
     "it could log patient text or send it elsewhere": """

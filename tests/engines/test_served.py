@@ -132,6 +132,17 @@ def test_a_misspelt_name_is_found_on_opening(bench):
         bench.fingerprint(server, model="hosted_vllm/scriptd")
 
 
+@pytest.mark.parametrize("listed", [[], ["other"]])
+def test_a_model_that_is_listed_once_used_is_not_taken_for_new_weights(bench, monkeypatch, listed):
+    monkeypatch.setattr(served, "CARD_SECONDS", 0)
+
+    async def work(model):
+        return [(await bench.ask(model, text)).text for text in "ab"]
+
+    with ScriptedServer(lambda r: server.models.append("scripted") or echo(r), listed) as server:
+        assert bench.run(server, work) == ["a", "b"]
+
+
 def test_a_server_need_not_list_its_models(bench):
     with ScriptedServer(echo) as server:
         server.listing = Reply(status=404)
