@@ -38,7 +38,7 @@ _TRAPS = {
 def read_case_sheets(path: Path) -> list[CaseSheet]:
     """The sheets in the file's order, which is the order of their transcripts."""
     entries: list[tuple[int | None, Any]] = []
-    for line, value in read_values(path):
+    for line, value in read_values(path, whole=True):
         wrapped = _unwrapped(value)
         entries += [(line, value)] if wrapped is None else [(None, entry) for entry in wrapped]
         if len(entries) > MAX_CASES:

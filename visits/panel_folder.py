@@ -23,6 +23,7 @@ _NAMES_A_TRAP = re.compile(
     r"(?<![a-z])trap(?![a-z])|" + "|".join(trap.replace("_", "[ _-]") for trap in Trap),
     re.IGNORECASE,
 )
+_TRAP_FIELD = re.compile(r"\W{0,9}trap[ _]?(?:type|details?)?\W{0,3}:", re.IGNORECASE)
 
 
 def encounter_id(place: int) -> str:
@@ -77,7 +78,7 @@ def _transcript_files(folder: Path, cases: int) -> list[Path]:
 
 
 def _spoken(file: Path, sheet: CaseSheet) -> str:
-    """The file's text, less any line above the talk that gives the trap away."""
+    """The file's text, less any line outside the talk that gives the trap away."""
     text = read_document(file)
     talk = (turn.text for turn in parse_turns(text) if turn.speaker and not _heads(turn.speaker))
     start = text.rfind("\n", 0, max(text.find(next(talk, "").partition("\n")[0]), 0)) + 1
@@ -86,7 +87,8 @@ def _spoken(file: Path, sheet: CaseSheet) -> str:
         for line in text[:start].splitlines(keepends=True)
         if not _NAMES_A_TRAP.search(line) and not (sheet.trap_detail and sheet.trap_detail in line)
     ]
-    if not (text := ("".join(kept) + text[start:]).strip()):
+    kept += [line for line in text[start:].splitlines(True) if not _TRAP_FIELD.match(line)]
+    if not (text := "".join(kept).strip()):
         raise InputError("is empty", file)
     return text
 

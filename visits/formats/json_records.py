@@ -51,13 +51,16 @@ def read(path: Path, columns: Columns) -> Records:
     return Records(list(header), None, rows)
 
 
-def read_values(path: Path) -> Iterator[tuple[int, Any]]:
-    """Each value of the file, or of its array, with its line. Numbers are text."""
+def read_values(path: Path, whole: bool = False) -> Iterator[tuple[int, Any]]:
+    """Each value of the file, or of its array, with its line. Numbers are text.
+
+    With `whole`, any value may run over several lines.
+    """
     lines = read_lines(path, MAX_TABLE_BYTES)
     for number, line in enumerate(lines, 1):
         if line.isspace():
             check_shape(path, empty=number)
-        elif line.lstrip().startswith("[") or line.rstrip().endswith(("{", "[")):
+        elif line.lstrip().startswith("[") or line.strip() == "{" or whole:
             yield from _walk("".join(chain([line], lines)), number, path)
         else:
             yield from _walk(line, number, path)

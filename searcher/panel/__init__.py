@@ -1,0 +1,1 @@
+"""Fictional panels: making one, and checking that its transcripts hold its sheets."""
