@@ -1,6 +1,7 @@
 """The `scribe-search` command. Each command imports its machinery only when it runs."""
 
 import io
+import logging
 import sys
 
 import typer
@@ -13,8 +14,10 @@ from cli import (
     compare,
     export,
     fetch,
+    gate,
     init,
     judges,
+    panel,
     run,
     score,
     serve,
@@ -23,6 +26,7 @@ from cli import (
     stop,
     trials,
 )
+from cli.crashes import described, discreet_record
 from cli.output import tell
 from visits.errors import InputError, RunError
 
@@ -49,6 +53,8 @@ for command in (
     apply.apply,
     compare.compare,
     judges.judges,
+    panel.panel,
+    gate.gate,
     fetch.fetch,
 ):
     app.command()(command)
@@ -59,8 +65,12 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    logging.setLogRecordFactory(discreet_record)
     try:
         app()
     except (InputError, RunError) as error:
         tell(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except Exception as error:
+        tell(described(error))
+        sys.exit(1)
