@@ -29,7 +29,7 @@ def evidence(findings: Sequence[Finding]) -> float:
 
 class ClaimCounts(Family):
     metrics = (
-        *(Metric(name, unit, Better.LOWER, _NEEDS, 1, summary) for name, unit, summary in _FAULTS),
+        *(Metric(name, unit, Better.LOWER, _NEEDS, 2, summary) for name, unit, summary in _FAULTS),
         Metric("evidence", "0–5", Better.HIGHER, _NEEDS, 1, "max(0, 5 − minor − 3 × major)"),
     )
 

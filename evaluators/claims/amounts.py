@@ -124,6 +124,8 @@ def written_amounts(words: Sequence[str]) -> list[Amount]:
             continue
         before = [PAUSE, PAUSE, *words[max(place - 3, 0) : place]]
         after = [*words[place + 1 : place + 7], *[PAUSE] * 6]
+        if word == "1" and before[-1] == "no" and not (place in exact or _unit(after)):
+            continue  # "no one"
         if quantity := exact.get(place):
             amounts.append(Amount(quantity.value, quantity.unit, place, quantity))
         elif joined := _JOINED.fullmatch(word):

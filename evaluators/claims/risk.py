@@ -6,8 +6,9 @@ are round numbers, set by judgement and tried on injected errors.
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, permutations
 from math import hypot
+from typing import NamedTuple
 
 from evaluators.claims.checks.overlap import unspoken_words
 from evaluators.claims.content import EMPTY, stem
@@ -27,7 +28,7 @@ _COMMON_ZIPF, _RARE_ZIPF = 5.5, 3
 _STRANGERS = 0.5
 """Two words that stand together in the claim, and were only spoken far apart."""
 _UNHEARD_DENIAL = 1
-_SEX = 1
+_OTHER_SEX, _GUESSED_SEX = 4, 1
 _HALFWAY = 10
 """The doubt that scores 50."""
 
@@ -35,12 +36,34 @@ _CAPITALISED = re.compile(r"(?<=[a-z,.] )(?<![a-z]{4}\. )[A-Z][a-z]+")
 _IDENTITY = frozenset(
     {"white", "black", "caucasian", "hispanic", "asian", "married", "single", "divorced", "widowed"}
     | {"retired", "left", "right", "handed"}
+    | {"mother", "father", "brother", "sister", "son", "daughter", "wife", "husband"}
 )
 """Common words that are facts in themselves, and no rewording of anything."""
-_SEXES = {
-    frozenset({"male", "man", "gentleman", "boy"}): {"sir", "mr", "he", "his", "him"},
-    frozenset({"female", "woman", "lady", "girl"}): {"maam", "miss", "mrs", "ms", "she", "her"},
-}
+_TITLED = re.compile(r"\b(?:Dr|Mr|Mrs|Ms)\.? ([A-Z][A-Za-z]*)")
+
+
+class _Sex(NamedTuple):
+    nouns: set[str]
+    pronouns: set[str]
+    address: set[str]
+    others: set[str]
+    """People whom the pronouns may stand for, besides the patient."""
+
+
+_SEXES = (
+    _Sex(
+        {"male", "man", "gentleman", "boy"},
+        {"he", "his", "him"},
+        {"sir", "mr", "mister"},
+        {"father", "dad", "brother", "son", "husband", "uncle", "grandfather", "grandpa"},
+    ),
+    _Sex(
+        {"female", "woman", "lady", "girl"},
+        {"she", "her"},
+        {"maam", "miss", "mrs", "ms"},
+        {"mother", "mom", "mum", "sister", "daughter", "wife", "aunt", "grandmother", "grandma"},
+    ),
+)
 
 
 def hallucination_risk(
@@ -52,12 +75,13 @@ def hallucination_risk(
     """
     speech = read_speech(transcript, lexicon)
     statements = [Statement(finding.claim, speech) for finding in findings]
+    said = {word for words in speech.words for word in words}
     doubts = [
-        sum(_signs(finding, statement, speech))
+        sum(_signs(finding, statement, speech)) + _NAME * len(_strange_names(statement, said))
         for finding, statement in zip(findings, statements, strict=True)
     ]
     written = {word for statement in statements for word in statement.words}
-    doubt = hypot(*doubts) + _SEX * _guesses_sex(written, speech)
+    doubt = hypot(*doubts) + _sex_doubt(written, said)
     return 100 * doubt / (doubt + _HALFWAY)
 
 
@@ -97,9 +121,19 @@ def _rarity(word: str) -> float:
     return max((_COMMON_ZIPF - zipf) / (_COMMON_ZIPF - _RARE_ZIPF), _COMMON)
 
 
-def _guesses_sex(written: set[str], speech: Speech) -> bool:
-    said = {word for words in speech.words for word in words}
-    return any(
-        not written.isdisjoint(nouns) and said.isdisjoint(nouns | signs)
-        for nouns, signs in _SEXES.items()
-    )
+def _strange_names(statement: Statement, said: set[str]) -> set[str]:
+    """Those after a title that were not spoken. The X of "Dr. X" is no content word."""
+    letters = "".join(word for word in said if len(word) == 1)
+    names = {name.lower() for name in _TITLED.findall(statement.claim.text)}
+    return {name for name in names - said if not set(name) <= set(letters)}
+
+
+def _sex_doubt(written: set[str], said: set[str]) -> float:
+    doubt = 0.0
+    for sex, other in permutations(_SEXES):
+        named = not written.isdisjoint(sex.nouns)
+        implied = not written.isdisjoint(sex.pronouns) and said.isdisjoint(sex.others)
+        if (named or implied) and said.isdisjoint(sex.nouns | sex.pronouns | sex.address):
+            shown = not said.isdisjoint(other.nouns | other.address)
+            doubt += _OTHER_SEX if shown else _GUESSED_SEX * named
+    return doubt

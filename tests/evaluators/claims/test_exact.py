@@ -151,3 +151,25 @@ def test_a_denial_of_something_else_contradicts_nothing(claim, transcript):
 
 def test_a_normal_examination_does_not_support_a_finding():
     assert not check("Thyromegaly.", "Doctor: Your neck is fine.")[0].support.holds
+
+
+@pytest.mark.parametrize(
+    ("said", "sound", "invented"),
+    [
+        ("Any pain, sir? My knee.", "He has knee pain.", "She has knee pain."),
+        ("Any pain? My knee.", "Has knee pain.", "A woman with knee pain."),
+        ("Who is ill? My dad has gout.", "Father has gout.", "Mother has gout."),
+        ("I saw Doctor Lee for gout.", "Saw Dr. Lee for gout.", "Saw Dr. X for gout."),
+    ],
+)
+def test_risk_sees_a_summarisers_stock_inventions(said, sound, invented):
+    low, high = (
+        hallucination_risk(note, said, check(note, said), load_lexicon())
+        for note in (sound, invented)
+    )
+    assert low < 5 and high > 10
+
+
+def test_no_one_is_no_number():
+    [finding] = check("No one at home is sick.", "Doctor: Is anyone at home sick?\nPatient: No.")
+    assert finding.support.holds
