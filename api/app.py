@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import HTMLResponse, JSONResponse
-from jinja2 import Environment, PackageLoader
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
 from starlette.middleware.base import RequestResponseEndpoint
 
+from api.pages import night
 from searcher.views.export import Refused, export
 from searcher.views.searches import Json, Log, NotFound
 from searcher.views.status import status
@@ -17,7 +18,8 @@ from visits.errors import InputError, RunError
 
 MAX_PAGE = 10_000
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self';"
+    " connect-src 'self'; img-src data:",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
@@ -26,7 +28,9 @@ _HEADERS = {
 def create_app(log: Log) -> FastAPI:
     app = FastAPI(title="scribe-search", docs_url=None, redoc_url=None)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
-    pages = Environment(loader=PackageLoader("api"), autoescape=True)
+    app.mount("/static", StaticFiles(packages=[("api", "static")]))
+    for pages in (night,):
+        app.include_router(pages.router(log))
 
     @app.middleware("http")
     async def confine(request: Request, answer: RequestResponseEndpoint) -> Response:
@@ -52,11 +56,6 @@ def create_app(log: Log) -> FastAPI:
                 return found, count_trials(connection, search.id)
         except NotFound:
             return [], 0
-
-    @app.get("/", response_class=HTMLResponse, include_in_schema=False)
-    def night_page() -> str:
-        log_page = trials(MAX_PAGE, 0)[0]
-        return pages.get_template("night.html").render(night=status(log), trials=log_page)
 
     @app.get("/api/status")
     def get_status() -> Json:

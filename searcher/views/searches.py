@@ -33,15 +33,21 @@ class Log:
         self.files = queue.resolve(), Path(self.address.database.database or "")
 
     @contextmanager
-    def latest(self) -> Iterator[tuple[Connection, Row[Any]]]:
-        """A snapshot of the store, and the search of this name that ran last."""
+    def latest(self, search_id: int | None = None) -> Iterator[tuple[Connection, Row[Any]]]:
+        """A snapshot of the store, and the search with this id, or else the queue's latest."""
         missing = NotFound(f"the search '{self.address.name}' has not run yet; start it with `run`")
+        chosen = searches.c.name == self.address.name
+        if search_id is not None:
+            missing, chosen = (
+                NotFound(f"there is no search {search_id}"),
+                searches.c.id == search_id,
+            )
         # Opened anew each time, as a service may outlive the file.
         with closing(Database(self.address.database)) as database:
             if not database.exists():
                 raise missing
             with database.reading() as connection:
-                named = select(searches).where(searches.c.name == self.address.name)
+                named = select(searches).where(chosen)
                 search = connection.execute(named.order_by(searches.c.run_at.desc())).first()
                 if search is None:
                     raise missing

@@ -12,11 +12,13 @@ from searcher.views.searches import Json, Log, NotFound, config_names, moment
 from searcher.views.verdict import verdict_on
 
 
-def status(log: Log) -> Json:
+def status(log: Log, search_id: int | None = None) -> Json:
     try:
-        with log.latest() as (connection, search):
+        with log.latest(search_id) as (connection, search):
             return _status(log, connection, search)
     except NotFound:
+        if search_id is not None:
+            raise
         return {
             "name": log.address.name,
             "state": State.NOT_STARTED,

@@ -77,7 +77,7 @@ def test_a_wrong_request_gets_a_sentence(client, path, status):
 def test_markup_stays_text(client):
     page = client.get("/")
     assert "<script" not in page.text
-    assert "k = &lt;script&gt;alert(1)&lt;/script&gt;{{ 7 * 7 }}" in page.text
+    assert "&lt;script&gt;alert(1)&lt;/script&gt;{{ 7 * 7 }}" in page.text
     assert "default-src 'none'" in page.headers["content-security-policy"]
 
 
