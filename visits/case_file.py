@@ -138,5 +138,5 @@ def _facts(value: Any, depth: int = 0) -> Iterator[str]:
     elif isinstance(value, bool):
         yield "yes" if value else "no"
     elif value is not None:
-        lines = str(value).encode(errors="replace").decode().splitlines()
+        lines = str(value).replace("\0", "").encode(errors="replace").decode().splitlines()
         yield from filter(None, (" ".join(line.split()).removeprefix("- ") for line in lines))

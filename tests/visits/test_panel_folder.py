@@ -48,6 +48,8 @@ def panel_in(folder, sheets=(SHEET,), below=""):
         json.dumps({"cases": [SHEET]}, indent=2),
         '{"cases": [\n' + json.dumps(SHEET) + "\n]}",
         '{"version": 1,\n "cases": [' + json.dumps(SHEET) + "]}",
+        f"```json\n{json.dumps([SHEET])}\n```",
+        [SHEET | {"specialty": "cardiology\0"}],
         {"7": SHEET},
         SHEET,
         [SHEET | {"id": 7}],

@@ -54,9 +54,11 @@ def read(path: Path, columns: Columns) -> Records:
 def read_values(path: Path, whole: bool = False) -> Iterator[tuple[int, Any]]:
     """Each value of the file, or of its array, with its line. Numbers are text.
 
-    With `whole`, any value may run over several lines.
+    With `whole`, any value may run over several lines, and a model's code fence is passed over.
     """
     lines = read_lines(path, MAX_TABLE_BYTES)
+    if whole:
+        lines = ("\n" if line.startswith("```") else line for line in lines)
     for number, line in enumerate(lines, 1):
         if line.isspace():
             check_shape(path, empty=number)
