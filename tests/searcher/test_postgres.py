@@ -1,5 +1,6 @@
 """What only a server can do wrong. `test_store.py` runs on both databases."""
 
+import json
 import sys
 from urllib.parse import quote
 
@@ -13,6 +14,9 @@ from searcher.store.backend import Unreachable
 from searcher.views.searches import Log
 from tests.driving import Project
 from tests.postgres_server import PASSWORD, USER
+from tests.scripted_gate import gate_project, replying
+from tests.scripted_referee import scripted_referee, with_judges
+from tests.scripted_server import ScriptedServer
 
 SCORING = """
     import random
@@ -67,6 +71,32 @@ def test_a_whole_search_reads_the_same_as_on_sqlite(tmp_path, postgres, policy):
     assert ours == morning(night(tmp_path / "file", None, policy))
     assert ours[0]["config"] == {"a": "2", "b": "1"}
     assert not list((tmp_path / "server").glob("*.db*"))
+
+
+def test_compare_reuses_the_calls_that_it_stored(tmp_path, postgres):
+    for name, note in ("old", "Dry cough. Start warfarin."), ("new", "Dry cough."):
+        (tmp_path / name).mkdir()
+        for number in range(3):
+            (tmp_path / name / f"v{number}.txt").write_text(note)
+    with ScriptedServer(scripted_referee()) as server:
+        project = with_judges(Project(tmp_path, 3, 1), server, "one")
+        found = project.edit(database=postgres.new_database()).json("compare", "old", "new")
+        asked = len(server.requests)
+        assert project.json("compare", "old", "new") == found
+        assert len(server.requests) - asked < asked / 2
+    assert found["systems"][0]["name"] == "new"
+
+
+def test_the_gate_reuses_the_rounds_that_it_stored(tmp_path, postgres):
+    with ScriptedServer(replying()) as server:
+        project = gate_project(tmp_path, server, database=postgres.new_database())
+        first, asked = project.cli("gate", "--json"), len(server.requests)
+        again = project.cli("gate", "--json")
+        assert len(server.requests) - asked < asked / 2
+    assert json.loads(first.out)["panel"] == json.loads(again.out)["panel"]
+    written = [path for path in (tmp_path / "gate").rglob("*") if path.is_file()]
+    assert written
+    assert not any(PASSWORD.encode() in path.read_bytes() for path in written)
 
 
 @pytest.mark.parametrize("form", ["postgres", "psycopg", "encoded socket", "option", "variable"])
