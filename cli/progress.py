@@ -1,7 +1,9 @@
 """Show a running search on stderr: a live bar on a terminal, and a line now and then in a log."""
 
+import os
+import sys
 import time
-from typing import Any, Self
+from typing import Any, Self, TextIO, cast
 
 from rich import progress as bars
 from rich.console import Console
@@ -15,9 +17,28 @@ LOG_SECONDS = 20
 _COLOURS = {"accepted": "bold green", "failed": "red", "inconclusive": "yellow"}
 
 
+class _Stderr:
+    """A night outlives its terminal, and whatever read its log."""
+
+    def __init__(self) -> None:
+        self._stream = sys.stderr  # A live bar puts a proxy in its place.
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError:
+            with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 class Display:
     def __init__(self) -> None:
-        self._console = Console(stderr=True, highlight=False)
+        self._console = Console(file=cast(TextIO, _Stderr()), highlight=False)
         self._console.soft_wrap = not self._console.is_terminal  # A log keeps its lines whole.
         self._bar = bars.Progress(
             bars.SpinnerColumn(),

@@ -2,16 +2,18 @@
 
 from cli.output import QUEUE, JsonOption, QueueOption, command, say
 from cli.status import print_status
+from searcher.signals import asking_to_stop
 
 
 def run(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
     """Start the search, or resume it."""
-    from cli.progress import Display
-    from searcher.running import run_search
+    with asking_to_stop() as interrupted:  # First, as the imports take a while.
+        from cli.progress import Display
+        from searcher.running import run_search
 
-    with Display() as display:
-        log = run_search(queue, display)
-    print_status(log, queue, json)
+        with Display() as display:
+            log = run_search(queue, display, interrupted)
+        print_status(log, queue, json)
     if not json:
         say(f"\nReview the log:    {command('trials', queue)}")
         say(f"In a browser:      {command('serve', queue)}")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from searcher.plan import Plan, load_plan
-from visits.errors import InputError
+from visits.errors import InputError, RunError
 
 SETTLE_SECONDS = 1.0
 """A file must stay the same for this long before it is read, as editors save in steps."""
@@ -21,7 +21,7 @@ def _content(path: Path) -> bytes:
 class Edits:
     def __init__(self, path: Path, notify: Callable[[str], None]) -> None:
         self._path, self._notify = path, notify
-        self._seen = self._handled = self._in_force = _content(path)
+        self._seen = self._handled = self._in_force = self._before = _content(path)
         self._seen_at = 0.0
 
     def settling(self) -> bool:
@@ -45,11 +45,16 @@ class Edits:
             plan = load_plan(self._path, self._notify)
             if plan.address != current.address:
                 raise InputError("`name` and `database` cannot change while it runs", self._path)
-        except InputError as error:
-            self.refuse(error)
+        except (InputError, RunError) as error:
+            self._refuse(error)
             return None
-        self._in_force = self._seen
+        self._before, self._in_force = self._in_force, self._seen
         return plan
 
-    def refuse(self, error: Exception) -> None:
+    def take_back(self, error: Exception) -> None:
+        """The last plan given out could not be started."""
+        self._in_force = self._before
+        self._refuse(error)
+
+    def _refuse(self, error: Exception) -> None:
         self._notify(f"The edit was not taken up, and the last good queue stays in force. {error}")

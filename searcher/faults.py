@@ -8,10 +8,17 @@ from searcher.evaluating import Evaluation
 from searcher.figures import counted
 from searcher.journal import Journal
 from searcher.session import Session
-from visits.errors import RunError
+from visits.errors import InputError, RunError
 
 HOPELESS = 10
 """After this many failures and no success, the fault lies with the set-up and not with a move."""
+
+
+def cause_of(error: Exception) -> str:
+    """Only our own errors are written to hold no patient text."""
+    if isinstance(error, InputError | RunError):
+        return str(error)
+    return f"an internal error ({type(error).__name__})"
 
 
 async def retry_failures(

@@ -27,7 +27,7 @@ class Limits:
             self._until = kept["until"] if began < kept["until"] + GRACE_SECONDS else self._until
         by_hours = began + 3600 * (budget.hours or math.inf) - self._used_before
         self.deadline = min(by_hours, self._until or math.inf)
-        self._first: float | None = None
+        self._first = self._last = self._longest_gap = 0.0
         self._done = 0
 
     def record(self) -> dict[str, Any]:
@@ -36,15 +36,18 @@ class Limits:
 
     def count(self) -> None:
         """One more evaluation has been paid for."""
-        self._first = self._first or time.time()
+        now = time.time()
+        self._longest_gap = max(self._longest_gap, now - (self._last or now))
+        self._first, self._last = self._first or now, now
         self._done += 1
 
     @property
     def pace(self) -> float | None:
-        """Seconds an evaluation, without the start-up that the first one waits for."""
-        if self._first is None or self._done < 2:
+        """Seconds an evaluation, without the start-up, and without the longest wait: an outage
+        would else pass for a slow server, and end the night hours early."""
+        if self._done < 3:
             return None
-        return (time.time() - self._first) / (self._done - 1)
+        return (self._last - self._first - self._longest_gap) / (self._done - 2)
 
     def seconds_left(self) -> float:
         whole = self.deadline - self._began + self._used_before
@@ -57,6 +60,10 @@ class Limits:
             return math.inf
         reserve = min(self._audit * each, self._budget.cost / 2)
         return self._budget.cost - cost - reserve - in_flight * each
+
+    def spent(self, cost: float) -> bool:
+        """With nothing held back, as after the audit."""
+        return time.time() >= self.deadline or cost >= (self._budget.cost or math.inf)
 
     def share_used(self, cost: float) -> float:
         used = self.record()["used"]

@@ -1,19 +1,23 @@
 """Start or resume the search that a queue file declares, and watch over it until it ends."""
 
 import asyncio
-import signal
 import time
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import Any
 
 from searcher import stopping
-from searcher.address import pinned
+from searcher.address import pinned, queue_path
 from searcher.announcing import announce
 from searcher.edits import Edits
+from searcher.faults import cause_of
 from searcher.locking import sole_run
 from searcher.plan import Plan, load_plan
+from searcher.reconnecting import reconnect
 from searcher.scheduler import Scheduler
-from searcher.session import open_session
+from searcher.session import Session, open_session
+from searcher.store.backend import Unreachable
 from searcher.store.database import Database
 from searcher.views.searches import Log
 from searcher.watching import Watcher
@@ -21,77 +25,133 @@ from visits.errors import InputError, RunError
 
 POLL_SECONDS = 0.25
 EDIT_GRACE_SECONDS = 30.0
+RETRY_SECONDS = 2.0
 
 
-def run_search(path: Path, watcher: Watcher) -> Log:
-    """Returns when the search has ended, or `stop`, SIGINT or SIGTERM has stopped it."""
-    run = _Run(load_plan(path, watcher.notify), watcher)
-    address, file = run.plan.address, run.plan.file.path
-    log, locked = Log(file, address), False
+def run_search(path: Path, watcher: Watcher, interrupted: Callable[[], bool]) -> Log:
+    """Returns when the search has ended, or `stop` or `interrupted` has stopped it."""
+    edits = Edits(queue_path(path), watcher.notify)  # First, so that it misses none.
+    plan = load_plan(path, watcher.notify)
+    address, file = plan.address, plan.file.path
+    log, run = Log(file, address), None
     try:
-        with sole_run(address), pinned(file, address), closing(run.database):
-            locked = True
+        with sole_run(address) as database, pinned(file, address):
+            run = _Run(plan, database, watcher, edits, interrupted)
             asyncio.run(run.supervise())
-    except (InputError, RunError) as error:
-        if locked:
-            announce(run.plan, log, str(error), watcher.notify)
+    except Exception as error:
+        if run:
+            announce(run.plan, log, cause_of(error), watcher.notify)
         raise
     announce(run.plan, log, None, watcher.notify)
     return log
 
 
 class _Run:
-    def __init__(self, plan: Plan, watcher: Watcher) -> None:
-        self.plan, self._watcher = plan, watcher
-        self.database = Database(plan.address.database)
-        self._edits = Edits(plan.file.path, watcher.notify)
+    def __init__(
+        self,
+        plan: Plan,
+        database: Database,
+        watcher: Watcher,
+        edits: Edits,
+        interrupted: Callable[[], bool],
+    ) -> None:
+        self.plan = self._last_good = plan
+        self.database, self._watcher = database, watcher
+        self._edits, self._interrupted = edits, interrupted
         self._scheduler: Scheduler | None = None
-        self._stop = False
+        self._clock: dict[str, Any] | None = None
+        self._requested = False
 
     async def supervise(self) -> None:
-        for number in signal.SIGINT, signal.SIGTERM:
-            asyncio.get_running_loop().add_signal_handler(number, self._request_stop)
         stopping.forget_requests(self.database, self.plan.address.name)
-        last_good = None
-        while not self._stop:
-            self._scheduler = None
+        while not self._must_stop():
             try:
                 edited = await self._search_until_edited()
-            except (InputError, RunError) as error:
-                if last_good is None or self._scheduler:
-                    raise
-                self._edits.refuse(error)  # It names a model that cannot be reached.
-                self.plan, last_good = last_good, None
+            except Unreachable as error:
+                self._watcher.notify(f"{error}. Waiting for it.")
+                await reconnect(self.database, self.plan.address.name, self._must_stop)
                 continue
             if edited is None:
                 return
             self._watcher.notify("The queue file was edited; going on with the new one.")
-            self.plan, last_good = edited, self.plan
+            self.plan = edited
 
-    def _request_stop(self) -> None:
-        self._stop = True
+    def _must_stop(self) -> bool:
+        return self._requested or self._interrupted()
+
+    def _is_asked_to_stop(self) -> bool:
+        self._requested |= stopping.is_requested(self.database, self.plan.address.name)
+        return self._must_stop()
 
     async def _search(self) -> None:
-        began = time.time()
-        async with open_session(self.plan, self.database) as session:
-            self._scheduler = Scheduler(session, self._watcher, began)
-            await self._scheduler.search()
+        began, self._scheduler = time.time(), None
+        async with AsyncExitStack() as stack:
+            session = await self._open(stack)
+            self.plan = self._last_good = session.plan
+            self._scheduler = Scheduler(session, self._watcher, began, self._clock)
+            try:
+                await self._scheduler.search()
+            finally:
+                self._clock = self._scheduler.clock()
+
+    async def _open(self, stack: AsyncExitStack) -> Session:
+        """An edit that cannot start is to blame only if the last good queue can."""
+        began, outage = time.monotonic(), False
+        patience = max((m.patience for m in self._last_good.queue.models.values()), default=0)
+        while True:
+            try:
+                return await stack.enter_async_context(open_session(self.plan, self.database))
+            except (InputError, RunError) as error:
+                if (
+                    self.plan is self._last_good
+                    or self._clock is None
+                    or isinstance(error, Unreachable)
+                ):
+                    raise
+                fault = error
+            try:
+                session = await stack.enter_async_context(
+                    open_session(self._last_good, self.database)
+                )
+            except RunError as error:
+                if time.monotonic() > began + patience or isinstance(error, Unreachable):
+                    raise
+                if not outage:
+                    self._watcher.notify(f"The edit waits for the models. {error}")
+                outage = True
+                await asyncio.sleep(RETRY_SECONDS)
+                continue
+            if not outage:
+                self._edits.take_back(fault)
+                return session
+            outage = False  # It may have ended between the two attempts.
+            await stack.aclose()
 
     async def _search_until_edited(self) -> Plan | None:
         search, edited = asyncio.create_task(self._search()), None
         try:
-            while not (self._stop or edited) and (not search.done() or self._edits.settling()):
+            while not (edited or self._is_asked_to_stop()) and (
+                not search.done() or self._edits.settling()
+            ):
                 if search.done():
                     search.result()
                     await asyncio.sleep(POLL_SECONDS)
                 await asyncio.wait([search], timeout=POLL_SECONDS)
-                self._stop |= stopping.is_requested(self.database, self.plan.address.name)
                 edited = self._edits.new_plan(self.plan)
-        finally:
             if edited and self._scheduler:
-                self._scheduler.grace = EDIT_GRACE_SECONDS
-            search.cancel()
-            await asyncio.wait([search])
+                await self._wind_down(search, self._scheduler)
+        finally:
+            if self._scheduler:
+                self._scheduler.grace = 0
+            if not search.cancelling():
+                search.cancel()
+            await asyncio.gather(search, return_exceptions=True)
         if not search.cancelled():
             search.result()
         return edited
+
+    async def _wind_down(self, search: asyncio.Task[None], scheduler: Scheduler) -> None:
+        scheduler.grace = EDIT_GRACE_SECONDS
+        search.cancel()
+        while not (search.done() or self._is_asked_to_stop()):
+            await asyncio.wait([search], timeout=POLL_SECONDS)

@@ -3,7 +3,9 @@
 import asyncio
 import math
 import time
+from collections.abc import Callable, Coroutine
 from itertools import islice
+from typing import Any
 
 from searcher import decisions
 from searcher.closing import audit_once, ceiling_once
@@ -11,7 +13,7 @@ from searcher.estimate import Estimate
 from searcher.faults import check_set_up, retry_failures
 from searcher.limits import Limits
 from searcher.policies.registry import POLICIES
-from searcher.proposing.proposer import propose
+from searcher.proposing.proposer import propose, try_key
 from searcher.session import Conveyor, Session
 from searcher.states import State
 from searcher.store.audits import earlier_test_looks
@@ -23,37 +25,60 @@ from visits.types import Slice
 
 CHECKPOINT_SECONDS = 1.0
 ESTIMATE_SECONDS = 10.0
+ESTIMATE_SHARE = 0.02
+"""Of the night, at most. Estimates cost more as results gather, and hold up calls meanwhile."""
 TICK_SECONDS = 0.2
 
 
+async def _as_long_as(condition: Callable[[], bool], work: Coroutine[Any, Any, None]) -> None:
+    """The condition is polled, since a timer would sleep through a suspended machine."""
+    task = asyncio.create_task(work)
+    try:
+        while not task.done() and condition():
+            await asyncio.wait([task], timeout=TICK_SECONDS)
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+    if not task.cancelled():
+        task.result()
+
+
 class Scheduler:
-    def __init__(self, session: Session, watcher: Watcher, began: float) -> None:
+    def __init__(
+        self, session: Session, watcher: Watcher, began: float, clock: dict[str, Any] | None
+    ) -> None:
+        """`clock` is that of the scheduler before an edit: the night is still the same one."""
         self._session, self._watcher = session, watcher
         self._left_in = self._restore()
-        audit, kept = 2 * len(session.plan.visits_in(Slice.AUDIT)), self._journal.notes
-        self._limits = Limits(
-            self._night.budget, kept.get("clock", {}), self._left_in, began, audit
-        )
+        audit, left_in = 2 * len(session.plan.visits_in(Slice.AUDIT)), State.RUNNING
+        if clock is None:
+            clock, left_in = self._journal.notes.get("clock", {}), self._left_in
+        self._limits = Limits(self._night.budget, clock, left_in, began, audit)
         self._estimates: list[Estimate] = []
-        self._saved_at = self._estimated_at = 0.0
+        self._saved_at = self._estimate_at = 0.0
         self._told = self._night.decided
         with session.evaluator.database.reading() as connection:
             self._earlier_looks = earlier_test_looks(connection, session.evaluator.search_id)
         self.grace = 0.0
         """Seconds that the evaluations in flight get to finish if the search is cancelled."""
 
+    def clock(self) -> dict[str, Any]:
+        return self._limits.record()
+
     async def search(self) -> None:
         """Until the budget is spent or nothing is left worth trying. If it is cancelled or meets
         a fault, it leaves a checkpoint from which the next run goes on."""
         try:
-            await self._work_until_deadline()
+            await _as_long_as(lambda: self._limits.seconds_left() > 0, self._work())
             check_set_up(self._journal, enough=1)
             decisions.end_for_budget(self._night)
             spent = self._night.spent
             self._save(State.RUNNING, Progress(spent, spent, None, "finishing"))
             await audit_once(self._session, self._night.incumbent, self._watcher)
-            if self._limits.seconds_left() > 0 and self._money_left() > 0:
-                await ceiling_once(self._session, self._night.incumbent, self._watcher)
+            await _as_long_as(
+                lambda: not self._limits.spent(self._session.calls.cost),
+                ceiling_once(self._session, self._night.incumbent, self._watcher),
+            )
         except asyncio.CancelledError:
             self._save(State.STOPPED)
             raise
@@ -68,18 +93,6 @@ class Scheduler:
         self._night = self._journal.night
         return self._journal.restore()
 
-    async def _work_until_deadline(self) -> None:
-        """The wall clock is polled, since a timer would sleep through a suspended machine."""
-        work = asyncio.create_task(self._work())
-        try:
-            while not work.done() and self._limits.seconds_left() > 0:
-                await asyncio.wait([work], timeout=TICK_SECONDS)
-        finally:
-            work.cancel()
-            await asyncio.wait([work])
-        if not work.cancelled():
-            work.result()
-
     async def _work(self) -> None:
         if self._money_left() <= 0:
             return
@@ -91,11 +104,13 @@ class Scheduler:
             self._journal.mend(mended)
             self._restore()
         check_set_up(self._journal)
+        if (proposer := self._session.plan.queue.proposer) and self._may_propose():
+            await try_key(self._session, proposer.model)
         async with self._session.conveyor() as conveyor:
             try:
                 await self._drive(conveyor)
             except asyncio.CancelledError:
-                await conveyor.finish(self.grace)
+                await _as_long_as(lambda: self.grace > 0, conveyor.finish(self.grace))
                 raise
 
     async def _drive(self, conveyor: Conveyor) -> None:
@@ -133,16 +148,19 @@ class Scheduler:
         each = calls.cost_at_worst / max(self._night.spent, 1)
         return self._limits.money_left(calls.cost, each, in_flight)
 
-    def _proposals_are_due(self) -> bool:
-        """When nothing else is left to try, and at even steps through the budget."""
+    def _may_propose(self) -> bool:
         night, section = self._night, self._session.plan.queue.proposer
         rounds = self._journal.notes.get("proposals", ())
         if not section or len(rounds) >= section.rounds or not night.may_open:
             return False
-        if sum(len(one["prompts"]) for one in rounds) >= section.proposals:
+        return sum(len(one["prompts"]) for one in rounds) < section.proposals
+
+    def _proposals_are_due(self) -> bool:
+        """When nothing else is left to try, and at even steps through the budget."""
+        night, section = self._night, self._session.plan.queue.proposer
+        if not (section and self._may_propose() and night.evidence.validation_log):
             return False
-        if not night.evidence.validation_log:
-            return False
+        rounds = self._journal.notes.get("proposals", ())
         used = max(
             night.spent / (night.budget.evaluations or math.inf),
             night.decided / (night.budget.trials or math.inf),
@@ -175,8 +193,11 @@ class Scheduler:
         self, state: State, progress: Progress | None = None, message: str | None = None
     ) -> None:
         night, journal, evaluator = self._night, self._journal, self._session.evaluator
-        if state is not State.RUNNING or time.time() > self._estimated_at + ESTIMATE_SECONDS:
-            self._estimates, self._estimated_at = self._policy.estimates(night), time.time()
+        if state is not State.RUNNING or time.time() > self._estimate_at:
+            began = time.monotonic()
+            self._estimates = self._policy.estimates(night)
+            pause = max(ESTIMATE_SECONDS, (time.monotonic() - began) / ESTIMATE_SHARE)
+            self._estimate_at = time.time() + pause
         summary = summarise(
             journal, self._session.plan.visits, self._estimates, self._earlier_looks
         )

@@ -16,18 +16,20 @@ WAIT_SECONDS = 120
 
 def stop_search(address: Address) -> bool:
     """Returns once it has stopped; False if it was not running."""
-    with closing(Database(address.database)) as database:
-        if not (database.exists() and is_running(address)):
-            return False
-        with database.writing() as connection:
-            connection.execute(insert(stops), {"name": address.name, "created_at": time.time()})
+    if not is_running(address):
+        return False
     deadline = time.monotonic() + WAIT_SECONDS
-    while is_running(address):
-        if time.monotonic() > deadline:
-            raise RunError(
-                f"the search was asked to stop, and is still running {WAIT_SECONDS} s later"
-            )
-        time.sleep(0.1)
+    with closing(Database(address.database)) as database:
+        while is_running(address):
+            if time.monotonic() > deadline:
+                cause = f"is still running {WAIT_SECONDS} s later"
+                raise RunError(f"the search was asked to stop, and {cause}")
+            # A run that is starting may have no database yet, and then forgets earlier requests.
+            if database.exists() and not is_requested(database, address.name):
+                with database.writing() as connection:
+                    request = {"name": address.name, "created_at": time.time()}
+                    connection.execute(insert(stops), request)
+            time.sleep(0.1)
     return True
 
 

@@ -1,10 +1,13 @@
 """One round of proposals: ask the model, screen what it wrote, and add the rest to the space."""
 
+import secrets
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from engines.calls import Message, Sampling
+from engines.served import PROBE
 from engines.templates import Templates
 from evaluators.judges.quoting import quoted
 from evaluators.judges.reply import json_objects
@@ -17,6 +20,7 @@ from visits.errors import Unscored
 
 TEMPLATES = Templates(Path(__file__).with_name("templates"))
 ATTEMPTS = 2
+_TEXTS = "transcript", "note", "reference_note", "claim", "reason"
 _SCHEMA = {
     "type": "object",
     "properties": {"prompts": {"type": "array", "items": {"type": "string"}}},
@@ -33,6 +37,14 @@ def _prompts(reply: str) -> list[str]:
                 one.encode(errors="replace").decode().replace("\0", "").strip() for one in prompts
             ]
     return []
+
+
+async def try_key(session: Session, alias: str) -> None:
+    """Its first real call may be hours away, and a server may list its models to anyone."""
+    if session.plan.queue.models[alias].urls:
+        model = await session.started.models.open(alias)
+        uncached = replace(PROBE.sampling, seed=secrets.randbits(31))
+        await model.complete(PROBE.messages, uncached, stage="proposer")
 
 
 async def _ask(
@@ -83,7 +95,8 @@ async def propose(
     if isinstance(written, Unscored):
         notify(f"The proposer gave nothing: {written.reason}.")
         return {"prompts": [], "refused": [], "failure": written.reason}
-    shown = [text for case in worst for text in case.values() if isinstance(text, str)]
+    parts = [*worst, *(fault for case in worst for fault in case["unsupported"])]
+    shown = [part[key] for part in parts for key in _TEXTS if part.get(key)]
     earlier, kept, refused = [value.setting for value in knob.values], list[dict[str, str]](), []
     for text in written[: 5 * count]:
         if cause := refusal(text, section.max_characters, earlier, plan.visits, shown):

@@ -7,6 +7,7 @@ from enum import StrEnum
 import regex
 from rapidfuzz import fuzz
 
+from evaluators.claims.headings import is_heading
 from visits.types import Visit
 
 SPEECH_RUN = 5
@@ -17,7 +18,13 @@ RARE = 2.0
 SAME = 95
 
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\w+")
-_NAME = regex.compile(r"(?<=(?:[\p{Ll},]|\b(?:Dr|Mr|Mrs|Ms)\.) )\p{Lu}\p{Ll}+")
+_INSIDE = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}+")
+_NAME = regex.compile(
+    _INSIDE.pattern
+    + r"|(?<=\b(?i:dr|mr|mrs|ms) ?\.? )\w+"
+    + r"|\b\p{Lu}\p{Ll}+(?= \p{Lu}\p{Ll}| is an? \d)"
+)
+_CASED = regex.compile(r"\p{Ll}[.?!]\s+\p{Lu}\p{Ll}+[ ,]")
 
 
 class Refusal(StrEnum):
@@ -40,11 +47,20 @@ def _quotes(words: list[str], length: int, old: list[list[str]], texts: Iterable
     return bool(runs) and any(not runs.isdisjoint(_runs(_words(text), length)) for text in texts)
 
 
-def _identifies(words: set[str], shown: Sequence[str]) -> bool:
+def _names(prompt: str, shown: Sequence[str]) -> set[str]:
+    """A recogniser may write all in lower case, so only other texts show that a word is common."""
+    text = "\n".join(shown)
+    cased = (one for one in shown if _CASED.search(one))
+    common = {word for one in cased for word in _WORD.findall(one)}
+    inside = _INSIDE.findall(prompt)
+    found = {name.casefold() for name in (*_NAME.findall(text), *inside)}
+    return {name for name in found - common if not is_heading(name)}
+
+
+def _identifies(words: set[str], names: set[str], shown: Sequence[str]) -> bool:
     from wordfreq import zipf_frequency
 
     text = "\n".join(shown)
-    names = {name.casefold() for name in _NAME.findall(text)} - set(_WORD.findall(text))
     return any(
         word in names
         or sum(map(str.isdigit, word)) >= 3
@@ -67,7 +83,7 @@ def refusal(
     if (
         _quotes(words, SPEECH_RUN, old, speech)
         or _quotes(words, NOTE_RUN, old, notes)
-        or _identifies(set(words).difference(*old), shown)
+        or _identifies(set(words).difference(*old), _names(prompt, shown), shown)
     ):
         return Refusal.QUOTES
     return None

@@ -1,11 +1,14 @@
 import csv
 import json
+import signal
+import threading
 
 import pytest
 
 from searcher.proposing.screening import Refusal, refusal
 from tests.driving import Project
-from tests.scripted_server import ScriptedServer
+from tests.nights.clinic import outcome
+from tests.scripted_server import Reply, ScriptedServer
 from visits.types import Slice, Transcript, Visit
 
 GOOD = "Name every drug that is taken."
@@ -15,7 +18,8 @@ TALK = (
 
 
 def asked_of(server, model):
-    return [json.dumps(request) for request in server.requests if request["model"] == model]
+    asked = (json.dumps(request) for request in server.requests if request["model"] == model)
+    return [request for request in asked if "Say OK." not in request]
 
 
 def night(folder, server, **sections):
@@ -76,6 +80,51 @@ def test_a_proposer_that_talks_nonsense_does_not_end_the_night(tmp_path):
         ran = night(tmp_path, server, proposer="muse").cli("run", "--json")
     assert ran.json()["verdict"] == "unchanged"
     assert "The proposer gave nothing" in ran.err
+
+
+@pytest.mark.parametrize("event", ["stop", "edit"])
+def test_a_night_cut_short_in_the_proposers_call_goes_on_the_same(tmp_path, event):
+    with serving([GOOD]) as server:
+        whole = night(tmp_path / "whole", server, proposer="muse")
+        whole.json("run")
+        calls, usual = len(server.requests), server.reply
+        project, briefs = night(tmp_path / "cut", server, proposer="muse"), []
+
+        def reply(request):
+            # The second round, when a proposed prompt is already in the space.
+            if "validationtalk" in str(request) and request["model"] == "muse":
+                briefs.append(request)
+                if len(briefs) == 2 and event == "stop":
+                    signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+                elif len(briefs) == 2:
+                    project.edit(budget={"hours": 9})
+                if len(briefs) == 2:
+                    return Reply(delay=60)
+            return usual(request)
+
+        server.reply = reply
+        assert project.json("run")["state"] == ("stopped" if event == "stop" else "finished")
+        project.json("run")
+    assert outcome(project) == outcome(whole)
+    assert briefs[1] == briefs[2]
+    assert len(server.requests) == 2 * calls + 2  # The lost call, and one more try of the key.
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("Write of Martha in the third person.", Refusal.QUOTES),
+        ("martha is how she is called.", Refusal.QUOTES),
+        ("Always name bennett.", Refusal.QUOTES),
+        ("Begin with the History of Present Illness. Patient details come next.", None),
+    ],
+)
+def test_names_are_found_in_a_lower_case_transcript_and_headings_are_none(prompt, expected):
+    shown = [
+        "[doctor] hi , martha . i'm dr. bennett .",
+        "History of Present Illness\nMartha Collins is a 50-year-old. She is well.",
+    ]
+    assert refusal(prompt, 200, [], [], shown) is expected
 
 
 @pytest.mark.parametrize(
