@@ -36,6 +36,8 @@ class Model:
         self, alias: str, section: ModelSection, backend: Backend, weights: object, cache: Cache
     ) -> None:
         self.alias = alias
+        self.weights = weights
+        """What identifies it. Of a served model, its name and what its server lists of it."""
         self.fingerprint = content_key(weights, section.thinking, section.version)
         self.slots = backend.slots
         """How many calls it can usefully run at once."""

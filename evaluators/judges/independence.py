@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 from engines.models import Model
 from engines.schema import ModelSection
-from engines.served import ServedModel
 
 _FAMILIES = {
     "Claude": r"claude",
@@ -64,8 +63,11 @@ class Identity:
 
     @classmethod
     def opened(cls, section: ModelSection, model: Model) -> "Identity":
-        backend = model._backend
-        card = backend._card.weights if isinstance(backend, ServedModel) else {}
+        match model.weights:
+            case (_, dict(card)):
+                pass
+            case _:
+                card = {}
         return replace(
             cls.declared(section),
             fingerprint=model.fingerprint,
