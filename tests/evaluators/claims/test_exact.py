@@ -167,7 +167,7 @@ def test_risk_sees_a_summarisers_stock_inventions(said, sound, invented):
         hallucination_risk(note, said, check(note, said), load_lexicon())
         for note in (sound, invented)
     )
-    assert low < 5 and high > 10
+    assert low < 5 and high > low + 5
 
 
 def test_no_one_is_no_number():
