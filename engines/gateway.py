@@ -27,6 +27,8 @@ def _import() -> Any:
         LITELLM_MODE="PRODUCTION",
         LITELLM_RUST="false",  # that core has its own HTTP client
     )
+    for name in ("LiteLLM", "openai._base_client"):  # they log prompts and servers' messages
+        logging.getLogger(name).disabled = True
     import litellm
     from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler, HTTPHandler
 
@@ -37,8 +39,6 @@ def _import() -> Any:
     litellm.suppress_debug_info = True
     litellm.telemetry = False
     litellm.disable_hf_tokenizer_download = True
-    for name in ("LiteLLM", "openai._base_client"):  # they log prompts and servers' messages
-        logging.getLogger(name).disabled = True
 
     # Routes differ in what they accept as `client=`, and some ignore it. All get their default
     # client in one of these ways.
