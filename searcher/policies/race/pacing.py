@@ -35,7 +35,9 @@ def worth_scouting(night: Night, outlook: Outlook) -> bool:
     if night.memory.get("dry") == outlook.stamp:
         return False
     if _last_call(night):
-        undecided = night.pending and night.room >= cost_of_test(night, None)
+        # It waits for the scouts between rounds, but each round may fill the look-ahead.
+        waiting = night.pending and night.memory.get("round") != night.seen
+        undecided = waiting and night.room >= cost_of_test(night, None)
         if undecided or hopeful(outlook):
             return False
     length, visits = len(outlook.fit.sample), len(night.cohort.validation)

@@ -29,6 +29,7 @@ class Race:
     `fitted`: the length of log that the model has seen. `turn`: the blocks of scouts dealt.
     `focus`: the trial being run. `dry`: the outlook for which no new scout could be found.
     `drawn`: for each range, the proposals made and the log's length at the last.
+    `round`: the results seen when scouts were last dealt with none pending.
     `raw`: outliers are no longer clipped. `settled`: nothing was left worth trying.
     """
 
@@ -118,6 +119,8 @@ class Race:
         if asks := self._draw(night, outlook):
             return asks
         if pacing.worth_scouting(night, outlook):
+            if not night.pending:
+                memory["round"] = night.seen
             asks = self._scout(night, outlook)
             return self._next_pairs(night, outlook, night.incumbent) + asks if asks else None
         return self._wind_up(night, outlook)

@@ -354,3 +354,11 @@ def test_any_small_night_ends_in_order(seed):
         assert night.knows([trial.config], night.cohort.test)
     json.dumps([night.memory, *(trial.evidence for trial in night.trials)], allow_nan=False)
     assert {e.outcome for e in Race().estimates(night)}.isdisjoint({"queued", "running"})
+
+
+def test_the_last_scouts_of_a_budget_still_fill_a_wide_server():
+    night, depths = night_of([40], 80, 80, lookahead=63, evaluations=600), []
+    score = noisy(lambda config: -1.0 * (config[0] > 0))
+    run(night, lambda c, v: depths.append(len(night.pending)) or score(c, v))
+    assert night.spent > 500
+    assert depths.count(1) <= 3
