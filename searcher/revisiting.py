@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from knobs.space import Config
+from searcher import stopping
 from searcher.auditing import AUDIT_SLICE, audit, sealed
 from searcher.ceiling import has_ceiling, measure_ceiling
 from searcher.locking import sole_run
@@ -15,7 +16,7 @@ from searcher.store.database import Database
 from searcher.views.searches import Json, Log
 from searcher.views.verdict import verdict_on
 from searcher.watching import Watcher
-from visits.errors import InputError
+from visits.errors import InputError, RunError
 from visits.sources import read_visits
 from visits.types import Slice
 
@@ -34,11 +35,22 @@ def _revisit(
                 incumbent = session.evaluator.configs.known(connection)[search.incumbent_id]
             return await measure(session, incumbent)
 
+    async def unless_stopped(database: Database) -> Json:
+        stopping.forget_requests(database, plan.address.name)
+        task = asyncio.create_task(work(database))
+        while not task.done():
+            if stopping.is_requested(database, plan.address.name):
+                task.cancel()
+                await asyncio.wait([task])
+                raise RunError("stopped on request; the same command goes on from here")
+            await asyncio.wait([task], timeout=stopping.POLL_SECONDS)
+        return task.result()
+
     log = Log(queue)
     _verdict(log)  # Refuses at once if nothing has run.
     plan = load_plan(queue, watcher.notify)
     with sole_run(plan.address) as database:
-        return asyncio.run(work(database))
+        return asyncio.run(unless_stopped(database))
 
 
 def audit_search(queue: Path, visits: Path | None, watcher: Watcher) -> Json:

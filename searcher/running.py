@@ -17,13 +17,13 @@ from searcher.plan import Plan, load_plan
 from searcher.reconnecting import reconnect
 from searcher.scheduler import Scheduler
 from searcher.session import Session, open_session
+from searcher.stopping import POLL_SECONDS
 from searcher.store.backend import Unreachable
 from searcher.store.database import Database
 from searcher.views.searches import Log
 from searcher.watching import Watcher
 from visits.errors import InputError, RunError
 
-POLL_SECONDS = 0.25
 EDIT_GRACE_SECONDS = 30.0
 RETRY_SECONDS = 2.0
 

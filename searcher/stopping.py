@@ -11,6 +11,7 @@ from searcher.store.database import Database
 from searcher.store.tables import stops
 from visits.errors import RunError
 
+POLL_SECONDS = 0.25
 WAIT_SECONDS = 120
 
 

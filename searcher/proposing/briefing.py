@@ -46,7 +46,7 @@ def worst_notes(session: Session, night: Night, count: int) -> list[dict[str, An
         cases.append(
             {
                 "transcript": _excerpt(
-                    row.transcript or (visit.transcript and visit.transcript.text)
+                    row.transcript or (visit.transcript.text if visit.transcript else None)
                 ),
                 "note": _excerpt(row.note),
                 "reference_note": _excerpt(visit.note),
