@@ -1,20 +1,24 @@
 """The log of trials, and one trial with its evidence."""
 
+import json
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, false, func, or_, select
 
-from searcher.store.tables import (
-    configs,
-    evaluations,
-    results,
-    search_visits,
-    searches,
-    trials,
-    visits,
-)
+from searcher.store.tables import configs, knob_values, searches, trials
+from searcher.views.pairs import pairs_of
 from searcher.views.searches import Json, NotFound, config_names, declared, moment
-from visits.types import Slice
+from searcher.views.selection import EVERY_TRIAL, Selection, Sort
+
+_ORDERS = {
+    Sort.DECIDED: [trials.c.position],
+    Sort.NUMBER: [],
+    Sort.CHANGE: [trials.c.knob, trials.c.value],
+    Sort.OUTCOME: [trials.c.outcome, trials.c.reason],
+    Sort.VALIDATION: [trials.c.difference],
+}
+_SEARCHED = trials.c.knob, trials.c.value, trials.c.why, trials.c.sentence
+_CHUNK = 1000
 
 
 def _selecting(search_id: int) -> Select[Any]:
@@ -40,25 +44,61 @@ def _entry(row: Row[Any], knobs: list[str]) -> Json:
     }
 
 
-def count_trials(connection: Connection, search_id: int) -> int:
-    last = select(func.max(trials.c.number)).where(trials.c.search_id == search_id)
-    return connection.scalar(last) or 0
+def _filters(selection: Selection) -> list[ColumnElement[bool]]:
+    if "\0" in f"{selection.knob}{selection.text}":  # No trial has one, and PostgreSQL takes none.
+        return [false()]
+    exact = {name: getattr(selection, name) for name in ("outcome", "reason", "knob")}
+    filters = [trials.c[name] == wanted for name, wanted in exact.items() if wanted]
+    if text := selection.text:
+        filters.append(or_(*(column.icontains(text, autoescape=True) for column in _SEARCHED)))
+    return filters
+
+
+def _order(selection: Selection) -> list[ColumnElement[Any]]:
+    columns = [*_ORDERS[selection.sort], trials.c.number]
+    order = [column.desc() if selection.descending else column.asc() for column in columns]
+    # An open trial will be decided later than any other, but it has no difference to rank by.
+    latest_first = selection.descending and selection.sort is Sort.DECIDED
+    return [
+        (term.nulls_first() if latest_first else term.nulls_last()) if column.nullable else term
+        for column, term in zip(columns, order, strict=True)
+    ]
+
+
+def count_trials(connection: Connection, search_id: int, selection: Selection = EVERY_TRIAL) -> int:
+    filters = _filters(selection)
+    count = func.count() if filters else func.max(trials.c.number)
+    return connection.scalar(select(count).where(trials.c.search_id == search_id, *filters)) or 0
 
 
 def list_trials(
-    connection: Connection, search_id: int, limit: int | None = None, offset: int = 0
+    connection: Connection,
+    search_id: int,
+    limit: int | None = None,
+    offset: int = 0,
+    selection: Selection = EVERY_TRIAL,
 ) -> list[Json]:
-    """In order of decision, and then those that are still open."""
+    """By default in order of decision, and then those that are still open."""
     definition = select(searches.c.definition).where(searches.c.id == search_id)
     knobs = connection.execute(definition).scalar_one()["knobs"]
-    decided = _selecting(search_id).where(trials.c.position > offset).order_by(trials.c.position)
-    rows = list(connection.execute(decided.limit(limit)))
-    if limit is None or len(rows) < limit:
-        undecided = _selecting(search_id).where(trials.c.position.is_(None))
-        still_open = connection.execute(undecided.order_by(trials.c.number)).all()
-        skipped = offset - (count_trials(connection, search_id) - len(still_open))
-        rows += still_open[max(skipped, 0) :]
-    return [_entry(row, knobs) for row in rows[:limit]]
+    if selection == EVERY_TRIAL:
+        # Positions have no gaps, so the night reads its newest decisions without a scan.
+        decided = _selecting(search_id).where(trials.c.position > offset)
+        rows = connection.execute(decided.order_by(trials.c.position).limit(limit)).all()
+        if len(rows) in (limit, count_trials(connection, search_id) - offset):
+            return [_entry(row, knobs) for row in rows]
+    # Numbers first: an index can sort and skip those without reading any trial's evidence.
+    chosen = select(trials.c.number).where(trials.c.search_id == search_id, *_filters(selection))
+    page = chosen.order_by(*_order(selection)).limit(limit).offset(offset)
+    numbers = connection.scalars(page).all()
+    found = {
+        row.number: _entry(row, knobs)
+        for start in range(0, len(numbers), _CHUNK)
+        for row in connection.execute(
+            _selecting(search_id).where(trials.c.number.in_(numbers[start : start + _CHUNK]))
+        )
+    }
+    return [found[number] for number in numbers]
 
 
 def trial_row(connection: Connection, search: Row[Any], number: int) -> Row[Any]:
@@ -80,48 +120,35 @@ def lineage(connection: Connection, search: Row[Any], number: int | None) -> lis
     return steps[::-1]
 
 
-def show_trial(connection: Connection, search: Row[Any], number: int, notes: bool = False) -> Json:
+def show_trial(
+    connection: Connection,
+    search: Row[Any],
+    number: int,
+    notes: bool = False,
+    metric: str | None = None,
+) -> Json:
+    """Its `strata` and the visits that `moved` most are by `metric`, or else by the objective."""
+    from searcher.views.breakdown import breakdown
+
     row = trial_row(connection, search, number)
-    ours, theirs = (_arm(connection, row, id, notes) for id in (row.config_id, row.incumbent_id))
+    pairs, patients = pairs_of(connection, row, notes)
     return _entry(row, search.definition["knobs"]) | {
         "incumbent": config_names(connection, search, row.incumbent_id),
         "guardrails": row.evidence.get("guardrails", []),
-        "visits": [
-            {"id": id, "slice": slice, "candidate": scores, "incumbent": theirs.get((id, slice))}
-            for (id, slice), scores in ours.items()
-        ],
+        "change": {
+            "incumbent": _spec_text(connection, row.incumbent_id, row.knob),
+            "candidate": _spec_text(connection, row.config_id, row.knob),
+        },
+        **breakdown(search, pairs, patients, metric),
+        "visits": pairs,
     }
 
 
-def _arm(
-    connection: Connection, trial: Row[Any], config_id: int, notes: bool
-) -> dict[tuple[str, str], Json]:
-    """One config's results as they stood when the trial was decided."""
-    columns = [evaluations.c[name] for name in ("metrics", "unscored", "failure")]
-    query = (
-        select(visits.c.name, search_visits.c.slice, results.c.objective, *columns)
-        .add_columns(*[evaluations.c.note] * notes)
-        .select_from(results)
-        .join(evaluations, evaluations.c.id == results.c.evaluation_id)
-        .join(visits, visits.c.id == evaluations.c.visit_id)
-        .join(
-            search_visits,
-            (search_visits.c.visit_id == visits.c.id)
-            & (search_visits.c.search_id == results.c.search_id),
-        )
-        .where(results.c.search_id == trial.search_id, results.c.config_id == config_id)
-        .where(search_visits.c.slice.in_({Slice.VALIDATION.value, trial.reached}))
-        .order_by(results.c.position)
-    )
-    if trial.seen is not None:
-        query = query.where(results.c.position < trial.seen)
-    return {
-        (row.name, row.slice): {
-            "objective": row.objective,
-            "metrics": row.metrics,
-            "unscored": {name: why["reason"] for name, why in row.unscored.items()},
-            "failure": row.failure,
-            **({"note": row.note} if notes else {}),
-        }
-        for row in connection.execute(query)
-    }
+def _spec_text(connection: Connection, config_id: int, knob: str) -> str:
+    """A prompt's own words, or any other value as the queue declares it."""
+    marks = select(configs.c.fingerprints).where(configs.c.id == config_id)
+    mark = connection.execute(marks).scalar_one()[knob]
+    spec = connection.scalar(select(knob_values.c.spec).where(knob_values.c.fingerprint == mark))
+    if isinstance(spec, dict) and spec.keys() == {"name", "text"}:
+        spec = spec["text"]
+    return spec if isinstance(spec, str) else json.dumps(spec, indent=2, ensure_ascii=False)
