@@ -72,8 +72,9 @@ class Scheduler:
             await _as_long_as(lambda: self._limits.seconds_left() > 0, self._work())
             check_set_up(self._journal, enough=1)
             decisions.end_for_budget(self._night)
-            spent = self._night.spent
-            self._save(State.RUNNING, Progress(spent, spent, None, "finishing"))
+            if self._left_in is not State.FINISHED or self._saved_at:
+                spent = self._night.spent
+                self._save(State.RUNNING, Progress(spent, spent, None, "finishing"))
             await audit_once(self._session, self._night.incumbent, self._watcher)
             await _as_long_as(
                 lambda: not self._limits.spent(self._session.calls.cost),
