@@ -28,14 +28,14 @@ with open("times", "a") as times:
         config = json.loads(line)["config"]
         gain = sum(zlib.crc32(str(pair).encode()) for pair in config.items()) / 2**32
         rng.seed(zlib.crc32(line.encode()))
-        print(json.dumps({"metrics": {"score": gain + rng.gauss(50, 5)}}))
+        print(json.dumps({"metrics": {"score": float(sys.argv[1]) * gain + rng.gauss(50, 5)}}))
         if number % 100 == 0:
             ticks = open(f"/proc/{os.getppid()}/stat").read().rpartition(")")[2].split()[11:13]
             print(time.monotonic(), sum(map(int, ticks)), file=times)
 """
 
 
-def write_queue(folder: Path, policy: str, evaluations: int) -> None:
+def write_queue(folder: Path, policy: str, evaluations: int, spread: float) -> None:
     (folder / "harness.py").write_text(HARNESS)
     visits = (
         {"id": f"v{n}", "transcript": f"Doctor: Hello, number {n}.\nPatient: I have a dry cough."}
@@ -44,7 +44,7 @@ def write_queue(folder: Path, policy: str, evaluations: int) -> None:
     (folder / "visits.jsonl").write_text("\n".join(map(json.dumps, visits)))
     queue = {
         "visits": {"source": "table", "path": "visits.jsonl"},
-        "harness": {"command": [sys.executable, "-S", "harness.py"]},
+        "harness": {"command": [sys.executable, "-S", "harness.py", str(spread)]},
         "knobs": {f"k{k}": [f"v{v}" for v in range(VALUES)] for k in range(KNOBS)},
         "objective": {"score": 1},
         "budget": {"evaluations": evaluations},
@@ -84,18 +84,18 @@ def optuna_costs(folder: Path, trials: int = 20, visits: int = 80) -> tuple[floa
     return (time.monotonic() - wall) / count, (time.process_time() - cpu) / count
 
 
-def measure(folder: Path, policy: str, budget: int) -> None:
-    write_queue(folder, policy, budget)
+def measure(folder: Path, policy: str, budget: int, spread: float) -> None:
+    write_queue(folder, policy, budget, spread)
     wall, cpu, memory = command(folder, "run")
     times = np.loadtxt(folder / "times")
-    count, tenth = 100 * len(times), len(times) // 10
+    count, tenth = 100 * len(times), max(len(times) // 10, 1)
     peer_wall, peer_cpu = optuna_costs(folder)
     print(f"{policy}: about {count:,} evaluations, peak memory {memory:.0f} MB")
     for name, ours, theirs in ("wall", wall / count, peer_wall), ("CPU", cpu / count, peer_cpu):
         print(f"  {name}: {ours * 1e3:.2f} ms each, Optuna {theirs * 1e3:.2f}: {ours / theirs:.2f}")
     speed = (times[tenth] - times[0]) / (times[-1] - times[-1 - tenth])
     print(f"  speed of the last tenth, of the first's: wall {speed[0]:.0%}, CPU {speed[1]:.0%}")
-    write_queue(folder, policy, budget + 100)
+    write_queue(folder, policy, budget + 100, spread)
     for name, verb in ("resume, with 100 more to spend", "run"), ("status", "status"):
         print("  {}: {:.1f} s, CPU {:.1f} s, {:.0f} MB".format(name, *command(folder, verb)))
     print(f"  load {os.getloadavg()[0]:.1f}", flush=True)
@@ -105,10 +105,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--evaluations", type=int, default=200_000)
     parser.add_argument("--policy", nargs="+", default=["plain", "race"])
+    parser.add_argument("--spread", type=float, default=5, help="the range of a value's effect")
     options = parser.parse_args()
     for policy in options.policy:
         with tempfile.TemporaryDirectory() as folder:
-            measure(Path(folder), policy, options.evaluations)
+            measure(Path(folder), policy, options.evaluations, options.spread)
 
 
 if __name__ == "__main__":
