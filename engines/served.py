@@ -156,8 +156,9 @@ class ServedModel:
                         continue
                     before = replica.answers
                     reply = await replica.attempt(request, exchange)
-                    self._hangs.strays += time_outs
-                    return reply
+                self._hangs.strays += time_outs
+                await self._vouch_for_reply(replica)
+                return reply
             except Fault as caught:
                 fault = caught
             if fault.kind is Kind.OVERFLOW:
@@ -278,15 +279,27 @@ class ServedModel:
             seconds = time.monotonic() - began
             self._notify(f"model {self._alias}: {replica.endpoint.url} is back ({seconds:.0f} s)")
 
+    async def _vouch_for_reply(self, replica: Replica) -> None:
+        """Weights swapped a moment ago must not have their replies stored under the old ones.
+        Replies that arrive together share one reading, and none holds a slot for it."""
+        arrived, faults = time.monotonic(), 0
+        while self._card.weights.get("root") and replica.card_read_at < arrived:
+            try:
+                await self._check_weights(replica)
+            except Fault:
+                if (faults := faults + 1) == SUSPICIOUS:
+                    return  # It went down after answering, so the reply is the old weights'.
+
     async def _check_weights(self, replica: Replica) -> None:
         async def check() -> None:
+            began = time.monotonic()
             if await replica.read_card() != self._card:
                 raise self._stop(
                     replica,
                     "now serves other weights; restore them, or run again to search with the "
                     "new ones, whose results are kept apart",
                 )
-            replica.card_read_at = time.monotonic()
+            replica.card_read_at = began
 
         await self._checks.join(f"weights {replica.endpoint.url}", check)
 

@@ -91,6 +91,16 @@ def test_other_weights_after_an_outage_stop_the_run(bench):
     assert not bench.kept
 
 
+def test_a_reply_from_weights_swapped_a_moment_ago_is_not_kept(bench):
+    async def work(model):
+        server.root = "tuned"
+        await bench.ask(model)
+
+    with ScriptedServer(echo) as server, pytest.raises(RunError, match="other weights"):
+        bench.run(server, work)
+    assert not bench.kept
+
+
 def test_weights_swapped_without_an_outage_are_noticed(bench, monkeypatch):
     monkeypatch.setattr(served, "CARD_SECONDS", 0)
 
