@@ -45,7 +45,7 @@ class StoredCalls:
 
     def get(self, key: str) -> Call | None:
         row = self._database.look_up(_FIND, {"key": key})
-        return Call(*row) if row else None
+        return Call(**row._asdict()) if row else None
 
     def put(self, call: Call) -> None:
         row = asdict(call) | {"search_id": self._search_id, "created_at": time.time()}
