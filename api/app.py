@@ -9,7 +9,8 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.base import RequestResponseEndpoint
 
-from api.pages import night
+from api.pages import night, visits
+from api.pages import trials as trial_pages
 from searcher.views.export import Refused, export
 from searcher.views.searches import Json, Log, NotFound
 from searcher.views.status import status
@@ -29,7 +30,7 @@ def create_app(log: Log) -> FastAPI:
     app = FastAPI(title="scribe-search", docs_url=None, redoc_url=None)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     app.mount("/static", StaticFiles(packages=[("api", "static")]))
-    for pages in (night,):
+    for pages in (night, trial_pages, visits):
         app.include_router(pages.router(log))
 
     @app.middleware("http")

@@ -149,6 +149,6 @@ def _spec_text(connection: Connection, config_id: int, knob: str) -> str:
     marks = select(configs.c.fingerprints).where(configs.c.id == config_id)
     mark = connection.execute(marks).scalar_one()[knob]
     spec = connection.scalar(select(knob_values.c.spec).where(knob_values.c.fingerprint == mark))
-    if isinstance(spec, dict) and spec.keys() == {"name", "text"}:
-        spec = spec["text"]
+    if isinstance(spec, dict) and spec.keys() in ({"name", "text"}, {"name", "value"}):
+        spec = spec.get("text", spec.get("value"))
     return spec if isinstance(spec, str) else json.dumps(spec, indent=2, ensure_ascii=False)

@@ -7,16 +7,18 @@ from sqlalchemy import Connection, Row, select
 
 from evaluators.claims.sentences import number_sentences
 from evaluators.objective import objective_value
+from searcher.evaluating import scores_in
 from searcher.store.reports import Report, latest_report
 from searcher.store.tables import audit_results, audits, evaluations, results, visits
 from searcher.views.pairs import SCORES, results_of, scores
 from searcher.views.sealing import SEALED, unless_sealed
 from searcher.views.searches import Json, NotFound, config_names, moment
 from searcher.views.trials import trial_row
+from visits.errors import Unscored
 from visits.types import Slice
 
-_Arm = tuple[str, int, float | None]
-"""A note's role, its evaluation's id, and its objective."""
+_Arm = tuple[str, int]
+"""A note's role, and its evaluation's id."""
 
 
 def trial_visit(connection: Connection, search: Row[Any], number: int, id: str) -> Json:
@@ -26,7 +28,7 @@ def trial_visit(connection: Connection, search: Row[Any], number: int, id: str) 
     if trial.config_id not in rows:
         raise NotFound(f"trial {number} has no result for a visit '{id}'")
     arms = [
-        (role, rows[config].evaluation_id, rows[config].objective)
+        (role, rows[config].evaluation_id)
         for role, config in (("incumbent", trial.incumbent_id), ("candidate", trial.config_id))
         if config in rows
     ]
@@ -59,9 +61,8 @@ def list_audits(connection: Connection, search: Row[Any]) -> list[Json]:
 def audit_visit(connection: Connection, search: Row[Any], audit_id: int, id: str) -> Json:
     for pair in _audit_pairs(connection, search, audit_id):
         if pair.name == id:
-            baseline = "baseline", pair.baseline_id, pair.baseline_objective
-            candidate = "candidate", pair.candidate_id, pair.candidate_objective
-            return _visit(connection, search, Slice.AUDIT, [baseline, candidate])
+            arms = [("baseline", pair.baseline_id), ("candidate", pair.candidate_id)]
+            return _visit(connection, search, Slice.AUDIT, arms)
     raise NotFound(f"this search has no audit {audit_id} with a visit '{id}'")
 
 
@@ -74,13 +75,10 @@ def ceiling_visit(connection: Connection, search: Row[Any], id: str) -> Json:
     rows = _ceiling_rows(connection, search)
     if id not in rows[0]["evaluations"]:
         raise NotFound(f"the transcription ceiling has no visit '{id}'")
-    arms: list[_Arm] = [(row["transcript"], row["evaluations"][id], None) for row in rows]
+    arms = [(row["transcript"], row["evaluations"][id]) for row in rows]
     visit = _visit(connection, search, Slice.VALIDATION, arms)
     for note, row in zip(visit["notes"], rows, strict=True):
         note["config"] |= {knob: row[knob] for knob in ("asr", "correction")}
-        weights, metrics = search.definition["objective"], note["metrics"]
-        if weights.keys() <= metrics.keys():
-            note["objective"] = objective_value(weights, metrics)
     return visit
 
 
@@ -105,7 +103,7 @@ def _visit(connection: Connection, search: Row[Any], slice: str, arms: Sequence[
     texts = (unless_sealed(evaluations.c[name]) for name in ("note", "transcript", "claims"))
     written = select(evaluations.c.id, evaluations.c.visit_id, evaluations.c.config_id, *SCORES)
     written = written.add_columns(*texts).join(visits)
-    rows = [connection.execute(written.where(evaluations.c.id == id)).one() for _, id, _ in arms]
+    rows = [connection.execute(written.where(evaluations.c.id == id)).one() for _, id in arms]
     own = select(visits.c.name, visits.c.strata, SEALED.label("sealed"))
     own = own.add_columns(unless_sealed(visits.c.transcript), unless_sealed(visits.c.note))
     visit = connection.execute(own.where(visits.c.id == rows[0].visit_id)).one()
@@ -120,15 +118,23 @@ def _visit(connection: Connection, search: Row[Any], slice: str, arms: Sequence[
             {
                 "role": role,
                 "config": config_names(connection, search, row.config_id),
-                "objective": objective,
+                "objective": _objective(search, row),
                 **scores(row),
                 "note": row.note,
                 "claims": row.claims,
                 "heard": _sentences(row.transcript) if row.transcript != visit.transcript else None,
             }
-            for (role, _, objective), row in zip(arms, rows, strict=True)
+            for (role, _), row in zip(arms, rows, strict=True)
         ],
     }
+
+
+def _objective(search: Row[Any], evaluation: Row[Any]) -> float | None:
+    found = scores_in(evaluation)
+    if isinstance(found, Unscored):
+        return None
+    value = objective_value(search.definition["objective"], found)
+    return None if isinstance(value, Unscored) else value
 
 
 def _sentences(transcript: str | None) -> list[Json] | None:
