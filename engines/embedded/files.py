@@ -68,7 +68,9 @@ def prepare(name: str, family: Family, notify: Notify) -> tuple[Path, str]:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
-                source = local or _download(name, family, notify)
+                from engines.embedded.download import download
+
+                source = local or download(name, family.patterns, family.folder_as, notify)
                 notify(f"converting {name}, once, into {folder}")
                 _build(source, folder, name, family, digest or _digest(source, family))
     return folder, (folder / "source").read_text()
@@ -83,21 +85,6 @@ def _digest(folder: Path, family: Family) -> str:
         with path.open("rb") as file:
             digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
     return content_key(digests)
-
-
-def _download(name: str, family: Family, notify: Notify) -> Path:
-    from huggingface_hub import constants, snapshot_download
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    notify(f"downloading {name} from Hugging Face, once")
-    try:
-        return Path(snapshot_download(name, allow_patterns=list(family.patterns), token=False))
-    except Exception as error:
-        raise RunError(
-            f"cannot download {name} ({type(error).__name__}). Check the name, the network and "
-            f"the disk; or run `hf download {name} --local-dir FOLDER` where that works (signed "
-            f"in, for a gated model), and write {family.folder_as}"
-        ) from None
 
 
 def _build(source: Path, folder: Path, name: str, family: Family, digest: str) -> None:
