@@ -1,36 +1,25 @@
 """The `scribe-search` command. Each command imports its machinery only when it runs."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
 
 import typer
 
-from cli import (
-    apply,
-    audit,
-    ceiling,
-    check,
-    compare,
-    export,
-    fetch,
-    gate,
-    init,
-    judges,
-    panel,
-    run,
-    score,
-    serve,
-    show,
-    status,
-    stop,
-    trials,
-)
+from cli.commands import CONTEXT, Commands
 from cli.crashes import described, discreet_record
 from cli.output import tell
 from visits.errors import InputError, RunError
 
+YOUNG_OBJECTS = 100_000
+"""Between collections. At Python's 700, collecting takes a third of the time of large imports."""
+
 app = typer.Typer(
+    cls=Commands,
+    context_settings=CONTEXT,
+    callback=lambda: None,  # Without one, Typer wants its commands now.
     help="Search overnight for changes to a clinical-note pipeline, and learn which are real."
     " A research tool, not clinical advice.",
     no_args_is_help=True,
@@ -38,30 +27,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # They print local variables, which hold patient text.
 )
-for command in (
-    init.init,
-    check.check,
-    run.run,
-    stop.stop,
-    audit.audit,
-    ceiling.ceiling,
-    status.status,
-    trials.trials,
-    show.show,
-    serve.serve,
-    export.export,
-    apply.apply,
-    compare.compare,
-    judges.judges,
-    panel.panel,
-    gate.gate,
-    fetch.fetch,
-):
-    app.command()(command)
-app.add_typer(score.app, name="score")
 
 
 def main() -> None:
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # Or Python takes every module apart before it ends.
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -42,16 +42,14 @@ def test_a_value_cannot_command_the_terminal(project, words):
     assert "\x1b" not in ran.out + ran.err
 
 
-@pytest.mark.parametrize("words", ["--help", "status", "trials"])
+@pytest.mark.parametrize("words", ["--help", "status", "trials --json --queue queue.yaml"])
 def test_reading_the_log_imports_nothing_heavy(project, words):
-    process = project.spawn(words, python=["-X", "importtime"])
+    process = project.spawn(*words.split(), python=["-X", "importtime"])
     _, err = process.communicate(timeout=120)
     imported = set(re.findall(r"\| +([\w.]+)", err))
     assert process.returncode == 0
     assert "typer" in imported
-    # Typer loads Pydantic to read any option, so it is our schemas that must stay out.
-    assert not imported & {"litellm", "optuna", "numpy", "alembic", "visits.schema"}
-    assert words != "--help" or "pydantic" not in imported
+    assert not imported & {"litellm", "optuna", "numpy", "alembic", "pydantic"}
 
 
 def test_show_gives_both_arms_on_the_visits_that_the_trial_reached(project):
