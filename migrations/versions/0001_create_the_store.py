@@ -121,6 +121,23 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_audits_search_id"), ["search_id"], unique=False)
 
     op.create_table(
+        "call_totals",
+        sa.Column("search_id", sa.Integer(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("calls", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("input_tokens", sa.BigInteger(), nullable=True),
+        sa.Column("output_tokens", sa.BigInteger(), nullable=True),
+        sa.Column("cost", sa.Float(), nullable=True),
+        sa.Column("failed", sa.Integer(), nullable=False),
+        sa.Column("last_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["search_id"], ["searches.id"], name=op.f("fk_call_totals_search_id")
+        ),
+        sa.PrimaryKeyConstraint("search_id", "stage", "model", name=op.f("pk_call_totals")),
+    )
+    op.create_table(
         "calls",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -139,7 +156,9 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("calls", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_calls_key"), ["key"], unique=False)
-        batch_op.create_index(batch_op.f("ix_calls_search_id"), ["search_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_calls_search_id_id"), ["search_id", "id"], unique=False
+        )
 
     op.create_table(
         "evaluations",
@@ -229,6 +248,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("search_id", "number", name=op.f("pk_trials")),
     )
     with op.batch_alter_table("trials", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_trials_listing",
+            [
+                "search_id",
+                "number",
+                "position",
+                "outcome",
+                "reason",
+                "knob",
+                "value",
+                "difference",
+                "why",
+                "sentence",
+            ],
+            unique=False,
+            postgresql_where=sa.text("false"),
+        )
         batch_op.create_index(
             batch_op.f("ix_trials_search_id_outcome_position"),
             ["search_id", "outcome", "position"],

@@ -6,6 +6,7 @@ from dataclasses import asdict, fields
 from sqlalchemy import bindparam, func, insert, select
 
 from engines.calls import Call
+from searcher.store.call_totals import add_up
 from searcher.store.database import Database
 from searcher.store.tables import calls
 
@@ -16,12 +17,14 @@ _FIND = (
     .limit(1)
 )
 _KEEP = insert(calls)
+_ADD_UP_EVERY = 500
 
 
 class StoredCalls:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._search_id: int | None = None
+        self._kept = 0
         self.cost = 0.0
         """What the search has paid so far."""
         self._priced, self._dearest = 0, 0.0
@@ -51,6 +54,9 @@ class StoredCalls:
         row = asdict(call) | {"search_id": self._search_id, "created_at": time.time()}
         with self._database.writing() as connection:
             connection.execute(_KEEP, row)
+            if self._search_id is not None and self._kept % _ADD_UP_EVERY == 0:
+                add_up(connection, self._search_id)
+        self._kept += 1
         if call.cost is not None:
             self.cost, self._priced = self.cost + call.cost, self._priced + 1
             self._dearest = max(self._dearest, call.cost)

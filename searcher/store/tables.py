@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     Float,
@@ -11,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
 REVISION = "0001"
@@ -143,6 +145,13 @@ trials = Table(
     Column("updated_at", Float, nullable=False),
     Index(None, "search_id", "position"),
     Index(None, "search_id", "outcome", "position"),
+    # All that a list filters and sorts on, so that SQLite need not read past each trial's evidence.
+    # PostgreSQL limits the size of an index's rows, so there it stays empty.
+    Index(
+        "ix_trials_listing",
+        *"search_id number position outcome reason knob value difference why sentence".split(),
+        postgresql_where=text("false"),
+    ),
 )
 
 calls = Table(
@@ -150,7 +159,7 @@ calls = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("key", Text, nullable=False, index=True),
-    Column("search_id", ForeignKey("searches.id"), index=True),
+    Column("search_id", ForeignKey("searches.id")),
     Column("stage", Text, nullable=False),
     Column("model", Text, nullable=False),
     Column("seconds", Float, nullable=False),
@@ -160,6 +169,23 @@ calls = Table(
     Column("failure", Text),
     Column("created_at", Float, nullable=False),
     Column("text", Text, nullable=False),
+    Index(None, "search_id", "id"),
+)
+
+# The sums of a search's calls, up to the largest `last_id`.
+call_totals = Table(
+    "call_totals",
+    metadata,
+    Column("search_id", ForeignKey("searches.id"), primary_key=True),
+    Column("stage", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("calls", Integer, nullable=False),
+    Column("seconds", Float, nullable=False),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("cost", Float),
+    Column("failed", Integer, nullable=False),
+    Column("last_id", Integer, nullable=False),
 )
 
 audits = Table(

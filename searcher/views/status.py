@@ -6,8 +6,9 @@ from sqlalchemy import Connection, Row, func, select
 
 from searcher.locking import is_running
 from searcher.states import State
+from searcher.store.call_totals import totals
 from searcher.store.reports import Report, latest_report
-from searcher.store.tables import calls, trials
+from searcher.store.tables import trials
 from searcher.views.searches import Json, Log, NotFound, config_names, moment
 from searcher.views.verdict import verdict_on
 
@@ -68,15 +69,5 @@ def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
 
 
 def _calls(connection: Connection, search_id: int) -> list[Json]:
-    totals = [
-        func.sum(calls.c[name]).label(name)
-        for name in ("seconds", "input_tokens", "output_tokens", "cost")
-    ]
-    query = (
-        select(calls.c.stage, calls.c.model, func.count().label("calls"), *totals)
-        .add_columns(func.count(calls.c.failure).label("failed"))
-        .where(calls.c.search_id == search_id)
-        .group_by(calls.c.stage, calls.c.model)
-        .order_by(calls.c.stage, calls.c.model)
-    )
-    return [dict(row) for row in connection.execute(query).mappings()]
+    found = totals(connection, search_id)
+    return [{name: row[name] for name in row if name != "last_id"} for row in found]
