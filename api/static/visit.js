@@ -7,11 +7,7 @@ document.addEventListener("click", (event) => {
   for (const old of document.querySelectorAll(".evidence, .selected")) {
     old.classList.remove("evidence", "selected");
   }
-  const { scrollX, scrollY } = window;
-  location.replace(link.hash);
-  window.scrollTo(scrollX, scrollY);
   link.classList.add("selected");
-  link.focus({ preventScroll: true });
 
   const finding = document.getElementById("finding");
   finding.textContent = link.title;
