@@ -66,9 +66,10 @@ def _describe(trial: dict[str, Any]) -> None:
 
 def _break_down(trial: dict[str, Any]) -> None:
     on = trial["compared_on"]["metric"] or "the objective"
+    objective: dict[str, Any] = {**trial, "metric": "the objective"}
     metrics = [
         [row["metric"], with_interval(row["validation"]), with_interval(row["test"])]
-        for row in [trial | {"metric": "the objective"}, *trial["metrics"]]
+        for row in [objective, *trial["metrics"]]
         if row["validation"] or row["test"]
     ]
     strata = [

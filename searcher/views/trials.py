@@ -44,13 +44,16 @@ def _entry(row: Row[Any], knobs: list[str]) -> Json:
     }
 
 
-def _filters(selection: Selection) -> list[ColumnElement[bool]]:
+def _filters(connection: Connection, selection: Selection) -> list[ColumnElement[bool]]:
     if "\0" in f"{selection.knob}{selection.text}":  # No trial has one, and PostgreSQL takes none.
         return [false()]
     exact = {name: getattr(selection, name) for name in ("outcome", "reason", "knob")}
     filters = [trials.c[name] == wanted for name, wanted in exact.items() if wanted]
     if text := selection.text:
-        filters.append(or_(*(column.icontains(text, autoescape=True) for column in _SEARCHED)))
+        # SQLite's LIKE ignores case by itself, in half the time that lower() takes.
+        plain = connection.dialect.name == "sqlite"
+        tests = (column.contains if plain else column.icontains for column in _SEARCHED)
+        filters.append(or_(*(test(text, autoescape=True) for test in tests)))
     return filters
 
 
@@ -66,7 +69,7 @@ def _order(selection: Selection) -> list[ColumnElement[Any]]:
 
 
 def count_trials(connection: Connection, search_id: int, selection: Selection = EVERY_TRIAL) -> int:
-    filters = _filters(selection)
+    filters = _filters(connection, selection)
     count = func.count() if filters else func.max(trials.c.number)
     return connection.scalar(select(count).where(trials.c.search_id == search_id, *filters)) or 0
 
@@ -88,7 +91,9 @@ def list_trials(
         if len(rows) in (limit, count_trials(connection, search_id) - offset):
             return [_entry(row, knobs) for row in rows]
     # Numbers first: an index can sort and skip those without reading any trial's evidence.
-    chosen = select(trials.c.number).where(trials.c.search_id == search_id, *_filters(selection))
+    chosen = select(trials.c.number).where(
+        trials.c.search_id == search_id, *_filters(connection, selection)
+    )
     page = chosen.order_by(*_order(selection)).limit(limit).offset(offset)
     numbers = connection.scalars(page).all()
     found = {

@@ -103,7 +103,9 @@ def _visit(connection: Connection, search: Row[Any], slice: str, arms: Sequence[
     texts = (unless_sealed(evaluations.c[name]) for name in ("note", "transcript", "claims"))
     written = select(evaluations.c.id, evaluations.c.visit_id, evaluations.c.config_id, *SCORES)
     written = written.add_columns(*texts).join(visits)
-    rows = [connection.execute(written.where(evaluations.c.id == id)).one() for _, id in arms]
+    rows: list[Row[Any]] = [
+        connection.execute(written.where(evaluations.c.id == id)).one() for _, id in arms
+    ]
     own = select(visits.c.name, visits.c.strata, SEALED.label("sealed"))
     own = own.add_columns(unless_sealed(visits.c.transcript), unless_sealed(visits.c.note))
     visit = connection.execute(own.where(visits.c.id == rows[0].visit_id)).one()
