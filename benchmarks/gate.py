@@ -1,13 +1,19 @@
 """The gate's time, start-up included, against the same calls made one by one.
 
+Also a bound that a loaded machine can give: CPU time, plus the time during which the server held
+any call. That is the gate with one core to itself, were it never to compute while it waits.
+
 From the repository's root: python -m benchmarks.gate [SECONDS_A_CALL]
 """
 
 import os
 import sys
 import time
+from itertools import pairwise
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.measuring import PROGRAMS, measure
 from tests.scripted_gate import SLIP, gate_project, replying, scribe
 from tests.scripted_server import ScriptedServer
 
@@ -27,18 +33,14 @@ def main(delay: float) -> None:
             return reply(request)
 
         with TemporaryDirectory() as folder, ScriptedServer(timed) as server:
-            project, began = gate_project(folder, server), time.perf_counter()
-            used = sum(os.times()[2:4])
-            out, err = project.spawn("gate").communicate()
-            ended, used = time.perf_counter(), sum(os.times()[2:4]) - used
-        if "The panel" not in out:
-            sys.exit(err)
+            gate_project(folder, server)
+            used = measure([PROGRAMS / "scribe-search", "gate"], Path(folder), codes=(0, 1))
         serial = delay * len(arrivals)
-        whole, calling = ended - began, ended - arrivals[0]
+        held = delay + sum(min(delay, b - a) for a, b in pairwise(sorted(arrivals)))
         print(
-            f"{name}: {len(arrivals)} calls, {serial:.0f} s one by one; {whole:.1f} s in all"
-            f" ({whole / serial:.2f}), {calling:.1f} s from the first call ({calling / serial:.2f})"
-            f"; {used:.1f} CPU-seconds",
+            f"{name}: {len(arrivals)} calls, {serial:.0f} s one by one; {used.wall:.1f} s in all"
+            f" ({used.wall / serial:.2f}); {used.cpu:.1f} CPU-seconds and {held:.1f} s of waiting"
+            f" ({(used.cpu + held) / serial:.2f}); load {os.getloadavg()[0]:.1f}",
             flush=True,
         )
 
