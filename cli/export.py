@@ -1,6 +1,5 @@
 """`export`"""
 
-from enum import StrEnum
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,11 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli.output import QUEUE, JsonOption, OutOption, QueueOption, print_json, tell, writing_to
-from searcher.figures import listed
+from searcher.exporting.formats import Format, format_of
+from searcher.figures import counted, listed
 from searcher.states import Outcome
 from visits.errors import InputError, RunError
 
 if TYPE_CHECKING:
+    from searcher.views.searches import Log
     from searcher.views.training import Training
 
 _GAPS = {
@@ -25,47 +26,84 @@ _GAPS = {
 }
 
 
-class Format(StrEnum):
-    YAML = "yaml"
-    JSON = "json"
-    TRAINING = "training"
-
-
 def export(
     queue: QueueOption = QUEUE,
-    format: Annotated[Format | None, typer.Option(help="YAML, unless --out ends in .json.")] = None,
+    format: Annotated[
+        Format | None,
+        typer.Option(case_sensitive=False, help="By default as --out ends, or else YAML."),
+    ] = None,
     trial: Annotated[int | None, typer.Option(metavar="N", help="That trial's config.")] = None,
+    search: Annotated[
+        int | None, typer.Option(metavar="ID", min=1, max=2**31 - 1, help="An earlier search.")
+    ] = None,
     out: OutOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Write out the accepted config, with its prompts and evidence, or its notes for training."""
-    from knobs.export_format import as_json, as_yaml
-    from searcher.views import export as view
+    """Write out the accepted config (yaml, json), the log (csv, jsonl, optuna), or the config's
+    notes (notes, training)."""
+    from searcher.exporting.files import as_text, document_for
     from searcher.views.searches import Log
 
-    log = Log(queue)
-    if out and out.resolve() in log.files:
-        raise InputError("--out would overwrite the queue file or its database", out)
-    with log.latest() as (connection, search):
-        document = view.export(connection, search, trial)
+    log, format = Log(queue), format or format_of(out)
+    _check(log, format, trial, out)
+    with log.latest(search) as (connection, chosen):
+        document = document_for(format, connection, chosen, trial)
         if format is Format.TRAINING:
             from searcher.views.training import training
 
-            found = training(connection, search, trial)
-    if trial and (step := document["lineage"][-1])["outcome"] != Outcome.ACCEPTED:
+            found = training(connection, chosen, trial)
+        elif format is Format.OPTUNA:
+            from searcher.exporting.study import study_file
+
+            study = study_file(connection, chosen)
+    if format is Format.NOTES:
+        if not any(row["note"] for row in document):
+            raise RunError("this config has no stored note, so nothing was written")
+        tell(f"{out or 'The output'} holds patient text, of {counted(len(document), 'visit')}.")
+    elif trial and (step := document["lineage"][-1])["outcome"] != Outcome.ACCEPTED:
         tell(f"Trial {trial} was not accepted. {step['sentence']}")
     if format is Format.TRAINING:
         _write_training(found, out, json)
         return
-    if out:
-        format = format or (Format.JSON if out.suffix.lower() == ".json" else Format.YAML)
+    if out and format is Format.OPTUNA:
+        _write_new(out, study)
+    elif out or not json:
         with writing_to(out) as file:
-            file.write(as_json(document) if format is Format.JSON else as_yaml(document))
+            file.write(as_text(format, document))
+    if out:
         tell(f"Wrote {out}.")
     if json:
         print_json(document)
-    elif not out:
-        print(as_json(document) if format is Format.JSON else as_yaml(document), end="")
+
+
+def _check(log: "Log", format: Format, trial: int | None, out: Path | None) -> None:
+    from searcher.address import read_queue_file
+
+    if format.is_log and trial is not None:
+        raise InputError(f"--trial chooses a config, and {format} holds the whole log")
+    if format is Format.OPTUNA and (out is None or out.exists()):
+        raise InputError("a study needs a new file; name one, as in --out study.db", out)
+    if out and out.exists():
+        queue = log.files[0]
+        visits = read_queue_file(queue).data.get("visits")
+        table = visits.get("path") if isinstance(visits, dict) else visits
+        if out.resolve() in (*log.files, (queue.parent / Path(str(table)).expanduser()).resolve()):
+            raise InputError(
+                "--out would overwrite the queue file, its visits or its database", out
+            )
+
+
+def _write_new(out: Path, content: bytes) -> None:
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.touch(0o600, exist_ok=False)
+        try:
+            out.write_bytes(content)
+        except BaseException:
+            out.unlink()
+            raise
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", out) from None
 
 
 def _write_training(found: "Training", out: Path | None, json: bool) -> None:

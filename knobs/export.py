@@ -1,22 +1,27 @@
 """Load an exported config and write notes with it. No database is needed."""
 
-import asyncio
+import logging
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import Any, Self
 
 from pydantic import BaseModel
 
-from engines.calls import MemoryCache
 from knobs.blueprint import Blueprint, Started
 from knobs.export_format import SCHEMA
 from knobs.locating import located_in, under
-from knobs.output import Output
+from knobs.resident import Resident
 from knobs.schema import PipelineSection
+from knobs.space import fingerprint
 from knobs.yaml_file import read_yaml
-from visits.errors import InputError, Unscored
+from visits.errors import InputError, RunError, Unscored
 from visits.schema import QueuePath, wrong
 from visits.types import Slice, Transcript, Visit
+
+_logger = logging.getLogger("scribe-search")
+_DOUBT = "has changed since the search: its evidence may not hold."
 
 
 class _Pipeline(PipelineSection):
@@ -28,6 +33,7 @@ class _Document(BaseModel):
     config: dict[str, str]
     pipeline: _Pipeline
     fingerprints: dict[str, str] = {}
+    value_fingerprints: dict[str, str] = {}
 
 
 def changed_since(fingerprints: Mapping[str, str], started: Started) -> list[str]:
@@ -36,10 +42,18 @@ def changed_since(fingerprints: Mapping[str, str], started: Started) -> list[str
     return [name for name, now in found.items() if fingerprints.get(name, now) != now]
 
 
-class Export:
-    """An export, as `scribe-search export` wrote it in YAML or JSON."""
+def _close(residents: dict[frozenset[str], Resident]) -> None:
+    while residents:
+        residents.popitem()[1].close()
 
-    def __init__(self, path: Path | str, notify: Callable[[str], Any] = lambda _: None) -> None:
+
+class Export:
+    """An export, as `scribe-search export` wrote it in YAML or JSON.
+
+    Its models or harness start with the first note, and stay until `close` or until it is dropped.
+    """
+
+    def __init__(self, path: Path | str, notify: Callable[[str], Any] = _logger.warning) -> None:
         self._file, self._notify = read_yaml(Path(path)), notify
         if self._file.data.get("schema") != SCHEMA:
             raise InputError(
@@ -49,6 +63,21 @@ class Export:
             context = {"folder": Path(path).parent}
             self._document = _Document.model_validate(self._file.data, context=context)
         self.config, self.fingerprints = self._document.config, self._document.fingerprints
+        self._residents: dict[frozenset[str], Resident] = {}
+        self._starting = Lock()
+        # At exit no thread pool takes work any more, and children end with this process anyway.
+        weakref.finalize(self, _close, self._residents).atexit = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop its models or harness. Another note would start them again."""
+        with self._starting:
+            _close(self._residents)
 
     def write_note(self, transcript: str) -> str | Unscored:
         """The note for one transcript."""
@@ -59,7 +88,22 @@ class Export:
         self, visits: Sequence[Visit], done: Callable[[Visit, str | Unscored], Any] | None = None
     ) -> list[str | Unscored]:
         """A note for each visit, in order; `done` hears of each as soon as its turn comes."""
-        return asyncio.run(self._write(visits, done))
+        blueprint, resident = self._prepare(visits)
+        values = blueprint.space.values(blueprint.space.baseline)
+        pending, notes = [resident.write(values, visit) for visit in visits], []
+        try:
+            try:
+                for visit, future in zip(visits, pending, strict=True):
+                    notes.append(future.result())
+                    if done:
+                        done(visit, notes[-1])
+            finally:
+                for future in pending:
+                    future.cancel()
+        except (RunError, KeyboardInterrupt):
+            self.close()  # Nothing is left at work, and the next call starts afresh.
+            raise
+        return notes
 
     def blueprint(self, visits: Sequence[Visit]) -> Blueprint:
         """Its baseline is the exported config."""
@@ -75,33 +119,20 @@ class Export:
                 if knob not in values or values[knob].name != name:
                     cause = "`pipeline.knobs`, which is what runs, does not have this value"
                     raise wrong(f"{cause}; export another config with --trial", "config", knob)
+        for knob, recorded in self._document.value_fingerprints.items():
+            if knob in values and fingerprint(knob, values[knob], {}) != recorded:
+                self._notify(f"The value of '{knob}', or a file that it names, {_DOUBT}")
         return blueprint
 
-    async def _write(
-        self, visits: Sequence[Visit], done: Callable[[Visit, str | Unscored], Any] | None
-    ) -> list[str | Unscored]:
-        blueprint = self.blueprint(visits)
-        values = blueprint.space.values(blueprint.space.baseline)
-        async with blueprint.start(MemoryCache()) as started:
-            for name in changed_since(self.fingerprints, started):
-                self._notify(f"'{name}' has changed since the search: its evidence may not hold.")
-            places = asyncio.Semaphore(2 * started.pipeline.slots)
-
-            async def write(visit: Visit) -> str | Unscored:
-                async with places:
-                    output = await started.pipeline.run(values, visit)
-                if isinstance(output, Output):
-                    return output.note or Unscored("the pipeline wrote no note")
-                return output
-
-            tasks, notes = [asyncio.create_task(write(visit)) for visit in visits], []
-            try:
-                for visit, task in zip(visits, tasks, strict=True):
-                    notes.append(await task)
-                    if done:
-                        done(visit, notes[-1])
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
-            return notes
+    def _prepare(self, visits: Sequence[Visit]) -> tuple[Blueprint, Resident]:
+        """Only `asr` depends on the visits: their files, and whether they need a recogniser."""
+        with self._starting:
+            if self._document.pipeline.harness and (resident := self._residents.get(frozenset())):
+                return resident.blueprint, resident
+            blueprint = self.blueprint(visits)
+            called = frozenset(m for _, value in blueprint.space.all_values() for m in value.models)
+            if called not in self._residents:
+                self._residents[called] = Resident(blueprint)
+                for name in changed_since(self.fingerprints, self._residents[called].started):
+                    self._notify(f"'{name}' {_DOUBT}")
+            return blueprint, self._residents[called]

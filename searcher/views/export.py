@@ -17,11 +17,15 @@ class Refused(RunError):
     """The audit found this config worse than the baseline."""
 
 
+def chosen_config(connection: Connection, search: Row[Any], trial: int | None) -> int:
+    """The incumbent's id, or else that of the named trial's config."""
+    chosen = None if trial is None else trial_row(connection, search, trial)
+    return int(chosen.config_id if chosen else search.incumbent_id)
+
+
 def export(connection: Connection, search: Row[Any], trial: int | None = None) -> Json:
     """The incumbent, or else the config of the named trial."""
-    config_id = search.incumbent_id
-    if trial is not None:
-        config_id = trial_row(connection, search, trial).config_id
+    config_id = chosen_config(connection, search, trial)
     verdict = verdict_on(connection, search, config_id)
     if verdict["verdict"] == Verdict.WORSE and trial is None:
         remedy = f"To export it all the same, name its trial: --trial {search.parent}"
@@ -44,5 +48,7 @@ def export(connection: Connection, search: Row[Any], trial: int | None = None) -
         "objective": definition["objective"],
         "pipeline": pipeline,
         "fingerprints": {k: fingerprints[k] for k in ("pipeline", *used) if k in fingerprints},
+        # A built-in value is all in `pipeline`, but a harness's may name a file.
+        "value_fingerprints": {v.knob: v.fingerprint for v in values if "harness" in pipeline},
         "lineage": lineage(connection, search, trial or search.parent),
     }

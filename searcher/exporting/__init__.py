@@ -1,0 +1,1 @@
+"""A search as files to keep, commit or open elsewhere."""
