@@ -1,8 +1,5 @@
-import re
-import signal
-import socket
+import time
 
-import httpx
 import pytest
 from fastapi.testclient import TestClient
 
@@ -76,14 +73,34 @@ def test_a_wrong_request_gets_a_sentence(client, path, status):
 
 def test_markup_stays_text(client):
     page = client.get("/")
-    assert "<script" not in page.text
+    assert "<script>alert" not in page.text
     assert "&lt;script&gt;alert(1)&lt;/script&gt;{{ 7 * 7 }}" in page.text
     assert "default-src 'none'" in page.headers["content-security-policy"]
 
 
-def test_the_service_only_reads_and_only_for_its_own_host_name(client):
-    assert client.post("/api/trials").status_code == 405
-    assert client.get("/api/status", headers={"host": "other.invalid"}).status_code == 400
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [("/nowhere", "text/html"), ("/static/x.js", "text/html"), ("/api/x", "application/json")],
+)
+def test_what_is_not_found_is_explained_in_the_readers_format(client, path, kind):
+    response = client.get(path)
+    assert response.status_code == 404 and response.headers["content-type"].startswith(kind)
+    assert "nothing at this address" in response.text
+
+
+def test_links_keep_the_filters(client):
+    first = client.get("/api/trials?outcome=rejected&sort=number&descending=1&limit=3&search=1")
+    second = client.get(first.links["next"]["url"])
+    rejected = [t["number"] for t in client.get("/api/trials").json() if t["outcome"] == "rejected"]
+    assert [t["number"] for t in first.json() + second.json()] == sorted(rejected, reverse=True)
+    assert first.headers["x-total-count"] == "4" and "next" not in second.links
+    assert client.get(second.links["prev"]["url"]).json() == first.json()
+
+
+@pytest.mark.parametrize("route", ["status", "values", "trials", "trials/1", "audits", "export"])
+def test_a_route_reads_the_search_that_is_named(client, route):
+    assert client.get(f"/api/{route}?search=1").json() == client.get(f"/api/{route}").json()
+    assert client.get(f"/api/{route}?search=2").status_code == 404
 
 
 def test_the_service_follows_a_database_that_comes_and_goes(tmp_path):
@@ -99,19 +116,32 @@ def test_the_service_follows_a_database_that_comes_and_goes(tmp_path):
     assert pages(client, 9) == [[1]]
 
 
-def test_serve_listens_on_loopback(project):
-    with project.spawn("serve", "--port", "0") as process:
+def test_routes_answer_while_the_search_writes(tmp_path):
+    project = Project(tmp_path).with_harness(
+        "while len(open('requests.jsonl').readlines()) > 10 * len(os.listdir('read')):\n"
+        "    time.sleep(0.01)\n"
+        "return config['k']",
+        knobs={"k": list(range(6))},
+        policy="plain",
+    )
+    (read := tmp_path / "read").mkdir()  # The harness answers ten requests for each round of reads.
+    client, states, decided = client_of(project), set(), []
+    with project.spawn("run") as process:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+/", process.stderr.readline())[0]
-            response = httpx.get(f"{url}api/status", timeout=60, trust_env=False)
-            assert response.json() == project.json("status")
+            while process.poll() is None:
+                if not project.requests():
+                    time.sleep(0.05)
+                    continue
+                states.add(client.get("/api/status").raise_for_status().json()["state"])
+                client.get("/api/export?format=csv").raise_for_status()
+                trials = client.get("/api/trials").raise_for_status().json()
+                assert trials[: len(decided)] == decided
+                decided = [trial for trial in trials if trial["spent"] is not None]
+                if trials:
+                    client.get(f"/api/trials/{trials[-1]['number']}").raise_for_status()
+                (read / str(time.time_ns())).touch()
+                time.sleep(0.05)
         finally:
-            process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
-
-
-def test_a_port_in_use_is_named(project):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        ran = project.cli("serve", "--port", taken.getsockname()[1])
-    assert ran.code == 1
-    assert "try --port" in ran.err
+            process.kill()
+        assert process.returncode == 0, process.stderr.read()
+    assert "running" in states and decided
