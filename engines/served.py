@@ -6,16 +6,15 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
-from engines.backend import TOO_LONG, Clip, Completion, Request
+from engines.backend import Clip, Completion, Request
 from engines.calls import Sampling
 from engines.faults import Fault, Kind
+from engines.fitting import Fitter
 from engines.hangs import ENOUGH_ANSWERS, FEWEST, Hangs
 from engines.replica import Card, Replica
 from engines.schema import ModelSection
 from engines.shared_tasks import SharedTasks
-from engines.truncation import CUT, Truncation
 from engines.wire import Endpoint
 from visits.errors import InputError, RunError, Unscored
 from visits.schema import nearest
@@ -27,8 +26,6 @@ SUSPICIOUS = 3
 FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 5.0
 CARD_SECONDS = 15.0
-BYTES_PER_TOKEN = 3.5
-"""Fewer than English has, so that an estimate of tokens errs high."""
 
 PROBE = Request([{"role": "user", "content": "Say OK."}], Sampling(temperature=1.0, max_tokens=16))
 
@@ -52,7 +49,7 @@ class ServedModel:
         self._checks: SharedTasks[None] = SharedTasks()
         self._recoveries: dict[Replica, asyncio.Task[None]] = {}
         self._changed = asyncio.Event()
-        self._hangs, self._truncation = Hangs(), Truncation(self._count, PROBE)
+        self._hangs, self._fitter = Hangs(), Fitter(self._send, PROBE, section.context)
         self._down_since = 0.0
         self._fatal: str | None = None
 
@@ -105,35 +102,7 @@ class ServedModel:
         await self._checks.close()
 
     async def complete(self, request: Request) -> Completion | Unscored:
-        """Fit `max_tokens` to the context, which takes the server's help: it has the tokenizer."""
-        context = self._card.weights.get("max_model_len")
-        limit = request.sampling.max_tokens
-        if context:
-            words = sum(len(message["content"].split()) for message in request.messages)
-            limit = min(limit, context - words)
-        elif context := self._section.context:
-            # A server that does not state its context may cut a prompt without a word.
-            size = sum(len(message["content"].encode()) for message in request.messages)
-            limit = min(limit, context - int(size / BYTES_PER_TOKEN))
-        shortest = None
-        while limit > 0:
-            reply = await self._send(_limited(request, limit))
-            if isinstance(reply, Completion) and not self._card.weights.get("max_model_len"):
-                return (
-                    CUT if await self._truncation.happened(request, reply.input_tokens) else reply
-                )
-            if not isinstance(reply, Fault):
-                return reply
-            shortest = shortest or await self._send(_limited(request, 1))
-            if not isinstance(shortest, Completion):
-                return shortest if isinstance(shortest, Unscored) else TOO_LONG
-            context, read = reply.context or context, shortest.input_tokens
-            limit = context - read if context and read and context - read < limit else limit // 2
-        return TOO_LONG
-
-    async def _count(self, request: Request) -> int | None:
-        reply = await self._send(_limited(replace(request, schema=None), 1))
-        return reply.input_tokens if isinstance(reply, Completion) else None
+        return await self._fitter.complete(request, self._card.weights.get("max_model_len"))
 
     async def transcribe(self, clip: Clip) -> Completion | Unscored:
         reply = await self._send(clip)
@@ -302,7 +271,3 @@ class ServedModel:
             replica.card_read_at = began
 
         await self._checks.join(f"weights {replica.endpoint.url}", check)
-
-
-def _limited(request: Request, max_tokens: int) -> Request:
-    return replace(request, sampling=replace(request.sampling, max_tokens=max_tokens))
