@@ -22,6 +22,7 @@ from searcher.goal import Goal
 from searcher.judges import check_judges, open_judges
 from searcher.night import Night
 from searcher.queue import Queue
+from searcher.queue_goal import goal_of
 from searcher.trial import Idea
 from visits.schema import wrong
 from visits.types import Slice, Visit
@@ -76,7 +77,7 @@ def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
     file = read_queue_file(path)
     folder, queue = file.path.parent, _queue_in(file)
     with located_in(file):
-        address, goal = address_of(file), queue.goal()
+        address, goal = address_of(file), goal_of(queue)
         if queue.visits.path and not queue.visits.path.exists():
             raise wrong(f"there is no file or folder {queue.visits.path}", "visits", "path")
         visits = queue.visits.load()

@@ -7,10 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from evaluators.metric import JUDGED, Better, Need
-from evaluators.objective import DEFAULT_OBJECTIVE, SPEECH_OBJECTIVE
+from evaluators.metric import Better, Need
 from evaluators.registry import METRICS
-from evaluators.rubric.metrics import PANEL_GUARDRAILS, PANEL_OBJECTIVE
 from evaluators.schema import ScoringSection, VerifierName
 from knobs.harness.schema import Command
 from knobs.kind import Context, one_of
@@ -20,7 +18,6 @@ from knobs.schema import PipelineSection
 from searcher.address import DEFAULT_DATABASE, DEFAULT_NAME
 from searcher.budget import Budget
 from searcher.gate.schema import GateSection
-from searcher.goal import Goal, Guardrail
 from searcher.policies.registry import DEFAULT_POLICY, POLICIES
 from searcher.proposing.schema import ProposerSection
 from visits import panel_folder
@@ -28,10 +25,6 @@ from visits.schema import Section, nearest, wrong
 from visits.sources import PANEL, VisitsSection
 from visits.types import Visit
 
-DEFAULT_GUARDRAILS = ("invented_terms",)
-JUDGED_GUARDRAILS = ("major_unsupported", "misattributions", "follow_up_recall")
-FILTERED_GUARDRAILS = ("term_recall",)
-"""Dropping claims must not win by leaving facts out."""
 MAX_JUDGES = 9
 _OFF = ("off", "false", "no", "none")
 
@@ -162,61 +155,3 @@ class Queue(PipelineSection):
         rails = [name for name, rail in (self.guardrails or {}).items() if rail]
         named = [METRICS[name] for name in (*(self.objective or ()), *rails) if name in METRICS]
         return any(Need.NOTE in metric.needs for metric in named)
-
-    def goal(self) -> Goal:
-        objective, on_panel = self.objective, self.on_panel()
-        if objective is None and on_panel and self.writes_notes():
-            if not self.judges:
-                cause = "a panel has no reference notes, so its default objective needs a judge"
-                raise wrong(f"{cause}; name one under `judges`, or give an `objective`", "visits")
-            objective = PANEL_OBJECTIVE
-        if objective is None:
-            objective = DEFAULT_OBJECTIVE if self.writes_notes() else SPEECH_OBJECTIVE
-        for section, names in ("objective", objective), ("guardrails", self.guardrails or {}):
-            for name in names:
-                if name not in METRICS and not self.harness:
-                    raise wrong(f"unknown metric; {nearest(name, METRICS)}", section, name)
-        weights = {name: weight for name, weight in objective.items() if weight}
-        rails = [name for name, rail in (self.guardrails or {}).items() if rail]
-        for section, used in ("objective", list(weights)), ("guardrails", rails):
-            # A harness may report a metric of this name itself.
-            for name in () if self.harness else used:
-                if Need.RUBRIC in METRICS[name].needs and not on_panel:
-                    raise wrong("this metric needs case sheets; use `source: panel`", section, name)
-                if METRICS[name].needs & JUDGED and not self.judges:
-                    raise wrong("this metric needs a judge; name one under `judges`", section, name)
-        if not weights:
-            raise wrong("give at least one metric a weight other than 0", "objective")
-        for name, weight in weights.items():
-            if name in METRICS and (METRICS[name].better is Better.LOWER) != (weight < 0):
-                sign = "positive" if weight < 0 else "negative"
-                cause = f"{METRICS[name].better} is better and the objective is maximised"
-                raise wrong(f"{cause}, so its weight must be {sign}", "objective", name)
-        return Goal(weights, self._guardrails())
-
-    def _guardrails(self) -> tuple[Guardrail, ...]:
-        if self.guardrails is None:
-            return ()
-        judged = JUDGED_GUARDRAILS + PANEL_GUARDRAILS * self.on_panel()
-        defaults = DEFAULT_GUARDRAILS + judged * bool(self.judges)
-        defaults += FILTERED_GUARDRAILS * ("verifier" in self.knobs and not self.harness)
-        rails = {
-            name: Guardrail(
-                name,
-                METRICS[name].better,
-                optional=bool(self.harness) or Need.REFERENCE_NOTE in METRICS[name].needs,
-            )
-            for name in defaults
-            if self.writes_notes()
-        }
-        for name, rail in self.guardrails.items():
-            if rail is None:
-                rails.pop(name, None)
-                continue
-            known = METRICS[name].better if name in METRICS else None
-            if (better := rail.better or known) is None:
-                raise wrong("say `better: lower` or `better: higher`", "guardrails", name)
-            if known and better is not known:
-                raise wrong(f"for this metric {known} is better", "guardrails", name, "better")
-            rails[name] = Guardrail(name, better, rail.margin)
-        return tuple(rails[name] for name in sorted(rails))
