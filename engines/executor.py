@@ -10,7 +10,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from multiprocessing import get_context, parent_process
 from typing import Any, Protocol, TypeVar
 
-from engines.embedded.backend import cores
+from engines.cores import cores
 
 T = TypeVar("T")
 Notify = Callable[[str], None]

@@ -1,7 +1,6 @@
 """An embedded model, as a provider of LiteLLM's."""
 
 import asyncio
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,14 +11,11 @@ from typing import Any, ClassVar
 from engines import gateway
 from engines.backend import TOO_LONG, Completion, Request
 from engines.calls import Message, Sampling
+from engines.cores import cores
 from engines.embedded.files import loading, prepare
 from engines.providers import EMBEDDED
 from engines.schema import ModelSection
 from visits.errors import InputError, RunError, Unscored
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache

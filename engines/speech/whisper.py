@@ -12,7 +12,7 @@ from typing import Any
 
 import ctranslate2
 
-from engines.embedded.backend import cores
+from engines.cores import cores
 from engines.speech.clips import clips
 from engines.speech.settings import Settings
 from engines.speech.tracks import Track, find_tracks
