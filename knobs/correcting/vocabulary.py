@@ -13,8 +13,10 @@ from evaluators.derived import derived_once
 from evaluators.lexicon import Lexicon, Term, load_lexicon
 from evaluators.normalise import normalise
 from evaluators.term_list import Kind, read_entries
+from knobs import correcting
+from knobs.code_key import code_key
 from knobs.correcting.sound import Sound, sound_of
-from visits import turns
+from visits import speakers, turns
 from visits.keys import content_key
 
 A_WORD = 2.5
@@ -94,9 +96,8 @@ def as_typed(terms: str) -> dict[str, str]:
 
 @cache
 def fingerprint() -> str:
-    """The word lists and the code that reads them: a version number could be forgotten."""
-    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(turns.__file__)]
-    return content_key([file.read_text("utf-8") for file in files], load_lexicon().version)
+    """The word lists and the code that reads them."""
+    return content_key(code_key(correcting, speakers, turns), load_lexicon().version)
 
 
 @cache

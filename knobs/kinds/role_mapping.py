@@ -1,10 +1,10 @@
 """`role_mapping`: say who is speaking."""
 
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from knobs import roles
+from knobs.code_key import code_key
 from knobs.desk import TEMPLATES, Desk
 from knobs.kind import Context, Kind, one_of
 from knobs.kinds.model import MODEL
@@ -15,9 +15,10 @@ from knobs.roles.pieces import Pieces
 from knobs.space import Value
 from visits import speakers, turns
 from visits.errors import Unscored
-from visits.keys import content_key
 from visits.schema import Section
 from visits.types import Transcript
+
+_RULES = roles, speakers, turns
 
 
 class OwnRoleMapping(Section):
@@ -44,21 +45,12 @@ async def _by_model(
     return found if isinstance(found, Unscored) else cut.under(found)
 
 
-@cache
-def _rules() -> str:
-    """The cues and the code that reads them: a version number could be forgotten."""
-    files = sorted(Path(roles.__file__).parent.glob("*.*"))
-    files = [file for file in files if file.suffix in (".py", ".toml")]
-    files += [Path(turns.__file__), Path(speakers.__file__)]
-    return content_key([file.read_text("utf-8") for file in files])
-
-
 def _model_value(name: str, spec: Any, alias: str, follows_note: bool) -> Value:
     return Value(
         name,
         spec=spec,
         setting=partial(_by_model, alias, follows_note),
-        content=[_rules(), TEMPLATES.fingerprint("roles"), follows_note],
+        content=[code_key(*_RULES), TEMPLATES.fingerprint("roles"), follows_note],
         models=(alias,),
     )
 
@@ -75,7 +67,7 @@ def _parse(declared: Any, context: Context) -> Value:
         alias = MODEL.parse(context.scribe, context).name
         return _model_value(name, name, alias, follows_note=True)
     if name == "heuristic":
-        return Value(name, spec=name, setting=_by_heuristic, content=_rules())
+        return Value(name, spec=name, setting=_by_heuristic, content=code_key(*_RULES))
     return Value(name, spec=name, setting=_none)
 
 
