@@ -72,7 +72,7 @@ class Identity:
             cls.declared(section),
             fingerprint=model.fingerprint,
             root=str(card.get("root") or card.get("id") or section.name),
-            base=card.get("base") and str(card["base"]),
+            base=section.model if section.adapter else card.get("base") and str(card["base"]),
         )
 
     @property

@@ -12,8 +12,6 @@ from evaluators.claims.reading import read_speech
 from evaluators.claims.sentences import number_sentences
 from evaluators.claims.types import Claim, Finding, Sentence, Severity
 from evaluators.judges.addressing import addresses_judge, as_address
-from evaluators.judges.asking import ATTEMPTS as ATTEMPTS
-from evaluators.judges.asking import HOPELESS as HOPELESS
 from evaluators.judges.asking import Asker
 from evaluators.judges.quoting import quoted
 from evaluators.judges.reply import SCHEMA, read_reply

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from engines.schema import ModelSection
@@ -39,3 +41,11 @@ def test_adapters_are_of_the_family_of_their_base():
     base, tuned = Identity("a", root="/m"), Identity("b", root="/lora/b", base="/m")
     sibling = Identity("c", root="/lora/c", base="/m")
     assert kinship(base, tuned) is kinship(tuned, base) is kinship(tuned, sibling) is FAMILY
+
+
+def test_a_declared_adapter_is_kin_to_its_base_whatever_its_server_says():
+    def opened(**keys):
+        section = ModelSection(serve="vllm", model="clinic/base", **keys)
+        return Identity.opened(section, SimpleNamespace(weights=None, fingerprint=section.name))
+
+    assert kinship(opened(adapter="clinic/tuned"), opened()) is FAMILY
