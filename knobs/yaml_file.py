@@ -1,5 +1,6 @@
 """Read a YAML file with every scalar as typed, remembering the line of each key."""
 
+import io
 import json
 import math
 import re
@@ -11,7 +12,7 @@ from typing import Any
 import yaml
 
 from visits.errors import InputError
-from visits.text import read_text
+from visits.text import read_bytes
 
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 20
@@ -21,6 +22,7 @@ _NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,99})(\.\d*)?|\.\d+)([eE][-+]?\d+)?", r
 _JSON_ONLY = re.compile(
     r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|[\x7f-\x9f\u2028\u2029\ufffe\uffff]", re.IGNORECASE
 )
+_HASH_IN_TEXT = re.compile(r" #\S")
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
 Keys = tuple[str | int, ...]
@@ -56,8 +58,9 @@ class YamlFile:
 
 
 def read_yaml(path: Path) -> YamlFile:
-    file, text = YamlFile(path), _json_as_yaml(read_text(path, MAX_BYTES))
-    events = _without_aliases(yaml.parse(text, Loader=yaml.CBaseLoader), path)
+    file, text = YamlFile(path), _json_as_yaml(_unicode(path))
+    parsed = _uncut(yaml.parse(text, Loader=yaml.CBaseLoader), text.split("\n"), path)
+    events = _without_aliases(parsed, path)
     try:
         documents = [
             _node(next(events), events, (), file)
@@ -81,6 +84,27 @@ def read_yaml(path: Path) -> YamlFile:
         raise InputError(cause, path, 1)
     file.data = documents[0]
     return file
+
+
+def _unicode(path: Path) -> str:
+    """YAML allows the encodings that JSON does and no others, so nothing is guessed."""
+    data = read_bytes(path, MAX_BYTES)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError("YAML must be Unicode; save the file as UTF-8", path, line) from None
+
+
+def _uncut(events: Iterable[Any], lines: list[str], path: Path) -> Iterator[Any]:
+    """YAML would cut `Use bed #4` down to `Use bed` without a word."""
+    for event in events:
+        if isinstance(event, yaml.ScalarEvent) and not event.style and " " in event.value:
+            end: Any = event.end_mark
+            if end.line < len(lines) and _HASH_IN_TEXT.match(lines[end.line], end.column):
+                cause = "quote text that holds a #, or put a space after the # of a comment"
+                raise InputError(cause, path, end.line + 1)
+        yield event
 
 
 def _hint(text: str, number: int, problem: str) -> str:

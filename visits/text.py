@@ -1,17 +1,20 @@
 """Users' text files, in whatever encoding and line endings they were saved."""
 
-import codecs
 import io
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
 from visits.errors import InputError
 from visits.limits import MAX_TEXT_BYTES, MAX_TEXT_CHARACTERS
 
-# What Windows and Excel write. Offered more, the library reads the ’s of English as Japanese.
-_ENCODINGS = ["utf_16", "utf_32", "cp1252"]
+# Unicode, and what Windows and Excel write. Offered more, the library misreads Western accents.
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_CODE_PAGES = [*(f"cp{page}" for page in range(1250, 1257)), "cp932", "cp949", "gb18030", "cp950"]
+_NOT_TEXT = "is not text in a known encoding; save it as UTF-8"
 
 
 def read_text(path: Path | str, limit: int = MAX_TEXT_BYTES) -> str:
@@ -19,12 +22,34 @@ def read_text(path: Path | str, limit: int = MAX_TEXT_BYTES) -> str:
     return "".join(read_lines(path, limit))
 
 
-def read_lines(path: Path | str, limit: int = MAX_TEXT_BYTES) -> Iterator[str]:
-    """The same text line by line, so that one emoji does not quadruple a whole table in memory."""
+def read_lines(path: Path | str, limit: int = MAX_TEXT_BYTES, longest: int = -1) -> Iterator[str]:
+    """The same text line by line, so that one emoji does not quadruple a whole table in memory.
+
+    A line of more than `longest` characters comes in pieces.
+    """
+    import chardet
+
+    data = read_bytes(path, limit)
+    encoding = chardet.detect(
+        data, max_bytes=limit, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise InputError(_NOT_TEXT, path)
+    if encoding not in _UNICODE:
+        _tell_guess(Path(path), encoding)
+    text = io.TextIOWrapper(io.BytesIO(data), encoding)
+    try:
+        while line := text.readline(longest):
+            yield line.replace("\0", "")
+    except UnicodeError:
+        raise InputError(_NOT_TEXT, path) from None
+
+
+def read_bytes(path: Path | str, limit: int) -> bytes:
     with open_bytes(path, limit) as file:
         data = file.read(limit + 1)
     check_size(len(data), limit, path)  # a pipe has no size until it is read
-    return io.TextIOWrapper(io.BytesIO(_as_utf8(data, path).replace(b"\0", b"")), "utf-8-sig")
+    return data
 
 
 def read_document(path: Path) -> str:
@@ -55,17 +80,9 @@ def check_size(size: int, limit: int, path: Path | str) -> None:
         raise InputError(f"holds more than the limit of {limit / 1e6:g} MB", path)
 
 
-def _as_utf8(data: bytes, path: Path | str) -> bytes:
-    chunks = (data[at : at + 65536] for at in range(0, len(data), 65536))
-    try:
-        # The library weighs plausibility, and can prefer another reading of valid UTF-8.
-        for _ in codecs.iterdecode(chunks, "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
-
-        match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        if match is None:
-            raise InputError("is not text in a known encoding; save it as UTF-8", path) from None
-        return str(match).encode()
-    return data
+@cache
+def _tell_guess(path: Path, encoding: str) -> None:
+    """Nothing in a file names its code page, so the best guess can be wrong."""
+    logging.getLogger(__name__).warning(
+        f"{path} is not UTF-8, and was read as {encoding}. If that is wrong, save it as UTF-8."
+    )

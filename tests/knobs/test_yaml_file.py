@@ -52,17 +52,29 @@ def test_aliases_cannot_blow_a_file_up(read, leaf):
         read(f"a0: &a0 {leaf}\n" + "".join(levels))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_windows_file_reads_the_same(read, encoding):
     text = "name: the clinic’s first search\ntext: |\n  One line.\n  Another line.\n"
     assert read(text.replace("\n", "\r\n"), encoding).data == read(text).data
+
+
+def test_a_code_page_is_refused_at_its_line(read):
+    with pytest.raises(InputError, match=r"line 2: .*save the file as UTF-8"):
+        read("seed: 1\nname: the clinic’s", "cp1252")
+
+
+def test_a_hash_never_cuts_text_short_unnoticed(read):
+    with pytest.raises(InputError, match="line 2: quote text that holds a #"):
+        read("seed: 1\ntext: Café, bed #4 only")
+    text = "a: 'Bed #4' #note\nb: two words # note\nc: 3 #note"
+    assert read(text).data == {"a": "Bed #4", "b": "two words", "c": "3"}
 
 
 def test_a_half_saved_file_is_read_or_refused(read):
     text, read_whole = STARTER.read_text(), 0
     for end in range(0, len(text), 3):
         with suppress(InputError):
-            read_whole += isinstance(read(text[:end] + "\0" * 9).data, dict)
+            read_whole += isinstance(read(text[:end]).data, dict)
     assert 0 < read_whole < len(text) / 3
 
 

@@ -18,7 +18,7 @@ _HEADER_CHARACTERS = 20_000
 
 def read(path: Path, columns: Columns) -> Records:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_CHARACTERS))
-    lines = read_lines(path, MAX_TABLE_BYTES)
+    lines = read_lines(path, MAX_TABLE_BYTES, longest=MAX_ROW_CHARACTERS + 1)
     tried = []
     for number, line in enumerate(islice(lines, MAX_TITLE_ROWS + 1), 1):
         if not line.strip():

@@ -14,6 +14,7 @@ from visits.limits import MAX_ROW_CHARACTERS, MAX_TABLE_BYTES
 from visits.text import read_lines
 
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
+_FIRST_WINDOW = 8192
 
 
 class _RepeatedKeyError(Exception):
@@ -73,22 +74,23 @@ def _walk(text: str, line: int, path: Path) -> Iterator[tuple[int, Any]]:
     counted = at = _skip(text, 0)
     in_array = text.startswith("[", at)
     at += in_array
+    length = _FIRST_WINDOW
     while (at := _skip(text, at)) < len(text):
         line += text.count("\n", counted, at)
         counted = at
         if in_array and text[at] == "]":
             in_array, at = False, at + 1
             continue
-        value, length = _decode(text, at, line, path)
+        value, length = _decode(text, at, length + _FIRST_WINDOW, line, path)
         at += length
         yield line, value
     if in_array:
         raise InputError("the array never closes; the file may be cut short", path, line)
 
 
-def _decode(text: str, at: int, line: int, path: Path) -> tuple[Any, int]:
+def _decode(text: str, at: int, window: int, line: int, path: Path) -> tuple[Any, int]:
     """The value at `at` and its length, read through a window that bounds its memory."""
-    window = 1 << 15
+    window = min(window, MAX_ROW_CHARACTERS)
     while True:
         try:
             return _DECODER.raw_decode(text[at : at + window])
