@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from evaluators.foreign_numbers import with_digits
 from evaluators.lexicon import Lexicon, Mention, Term, load_lexicon
 from evaluators.metric import Better, Family, Metric, Need, Sample, Scores
 from evaluators.normalise import PAUSE, tokens
@@ -40,7 +41,7 @@ class Invented(Family):
             "per note",
             Better.LOWER,
             frozenset({Need.NOTE, Need.TRANSCRIPT}),
-            1,
+            2,
             "drugs, conditions, doses and vital signs that the transcript never mentions",
         ),
     )
@@ -81,7 +82,7 @@ class Spoken:
 
     def __init__(self, transcript: str, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._words = tokens(transcript)
+        self._words = tokens(with_digits(transcript))
         self._mentions = [*lexicon.find(self._words), *self._spelt_out()]
         self._names = {mention.term.name for mention in self._mentions}
 

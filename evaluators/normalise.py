@@ -12,7 +12,7 @@ from itertools import chain
 from evaluators.numbers import DETACHED_POINT, digits, is_number, to_digits
 from evaluators.spelling import fold, respell
 
-VERSION = 3
+VERSION = 4
 """Raise this with any change to the output, here or in `numbers` and `spelling`."""
 
 PAUSE = "."

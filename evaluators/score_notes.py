@@ -19,7 +19,7 @@ from evaluators.registry import METRICS
 from evaluators.schema import ScoringSection, VerifierName
 from evaluators.scorer import Scorer, calls_judges, default_names, needs_of
 from visits.errors import InputError, RunError, Unscored
-from visits.notes import read_notes, read_references
+from visits.notes import check_no_column_missed, near_miss, read_notes, read_references
 
 CHARACTERS_PER_WORKER = 2_000_000
 """About a second's work: any less does not repay starting a process."""
@@ -87,8 +87,18 @@ def score_notes(
     visits = {visit.id: visit for visit in read_references(reference)}
     written = read_notes(notes)
     samples = [Sample(visit, written[visit.id]) for visit in visits.values() if visit.id in written]
+    no_visit = [id for id in written if id not in visits]
+    no_note = [id for id in visits if id not in written]
+    why = near_miss(no_visit, no_note)
     if not samples:
-        raise InputError(f"none of its ids is the id of a visit in {reference}", notes)
+        cause = f"none of its ids is the id of a visit in {reference}"
+        raise InputError(f"{cause}; {why}" if why else cause, notes)
+    if why:
+        notify(f"{notes}: {why}")
+    pairs = [(one.note, one.visit.note) for one in samples if one.note and one.visit.note]
+    if pairs and all(note == wanted for note, wanted in pairs):
+        check_no_column_missed(reference, notes)
+        notify(f"Every note in {notes} is the same as its reference.")
     if not any(sample.visit.note for sample in samples):
         _without_reference_notes(reference, names, notify)
 
@@ -111,8 +121,8 @@ def score_notes(
     return ScoredNotes(
         scorer.names,
         {sample.visit.id: found for sample, found in zip(samples, scores, strict=True)},
-        notes_without_visit=[visit for visit in written if visit not in visits],
-        visits_without_note=[visit for visit in visits if visit not in written],
+        notes_without_visit=no_visit,
+        visits_without_note=no_note,
         verifier=scorer.verifier.name if scorer.verifier else None,
         judges=tuple(scorer.panel.aliases) if scorer.panel else (),
     )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import groupby
 
 from evaluators.lexicon import Lexicon
@@ -14,6 +13,7 @@ from visits.types import Transcript, Turn
 
 # Thai, Lao, Burmese, Khmer, kana and Chinese characters: scripts that put no space between words.
 _UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
+_ANONYMOUS = re.compile(r"\d|speaker|spk|unknown|^.$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +27,9 @@ class Speech:
 
 
 def read_speech(transcript: Transcript, lexicon: Lexicon) -> Speech:
-    speech, role = Speech([], [], []), cache(role_of)
-    for speaker, turns in groupby(_turns(transcript), lambda turn: turn.speaker):
+    speech, talk = Speech([], [], []), _turns(transcript)
+    roles = _roles({turn.speaker for turn in talk})
+    for speaker, turns in groupby(talk, lambda turn: turn.speaker):
         # Subtitles and wrapped text break lines anywhere, even inside "twenty five".
         said = strip_marks(" ".join(turn.text for turn in turns).replace("\n", " "))
         found = _closed_up(tokens(said), lexicon)
@@ -36,9 +37,18 @@ def read_speech(transcript: Transcript, lexicon: Lexicon) -> Speech:
             found = _by_character(found)
         words = [token for token in found if token != PAUSE]
         speech.words.extend(words)
-        speech.roles.extend([role(speaker)] * len(words))
+        speech.roles.extend([roles[speaker]] * len(words))
         speech.tokens.extend([*found, PAUSE])
     return speech
+
+
+def _roles(speakers: set[str | None]) -> dict[str | None, Role | None]:
+    """The one named person who talks with a doctor is the patient: `Dr. Lee` and `Ms. Roe`."""
+    roles = {speaker: role_of(speaker) for speaker in speakers}
+    others = [speaker for speaker in speakers if speaker and roles[speaker] is not Role.DOCTOR]
+    if len(others) == 1 and Role.DOCTOR in roles.values() and not _ANONYMOUS.search(others[0]):
+        roles[others[0]] = roles[others[0]] or Role.PATIENT
+    return roles
 
 
 def _turns(transcript: Transcript) -> Sequence[Turn]:

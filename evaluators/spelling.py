@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 _UNITS = {
-    "mg": "milligram milligramme mgs",
-    "mcg": "microgram microgramme mcgs μg ug",
+    "mg": "milligram milligramme mgs milligramm milligrammi miligramo miligrama",
+    "mcg": "microgram microgramme mcgs μg ug mikrogramm microgrammi microgramo micrograma",
     "g": "gram gramme gm",
     "kg": "kilogram kilogramme kilo kgs",
     "ml": "milliliter mls",
@@ -66,13 +66,15 @@ _BRITISH = [
 ]
 # Hebrew and Arabic are written with or without their vowel marks.
 _ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+|[\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]+")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 
 def fold(text: str) -> str:
-    """Lower case, with plain forms for ligatures, full-width digits and accented Latin letters."""
+    """Lower case, with plain forms for ligatures, digits and accented Latin letters."""
     if text.isascii():
         return text.lower()
     text = unicodedata.normalize("NFKD", text).casefold().replace("æ", "ae").replace("œ", "oe")
+    text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     return unicodedata.normalize("NFC", _ACCENTS.sub("", text))
 
 

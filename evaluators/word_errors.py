@@ -21,7 +21,7 @@ _SUMMARIES = {
 
 class WordErrors(Family):
     metrics = tuple(
-        Metric(name, "%", Better.LOWER, _NEEDS, 1, summary) for name, summary in _SUMMARIES.items()
+        Metric(name, "%", Better.LOWER, _NEEDS, 2, summary) for name, summary in _SUMMARIES.items()
     )
 
     def __init__(self, settings: ScoringSection) -> None:

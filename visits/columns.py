@@ -19,6 +19,10 @@ _IDS = (
 )
 _REMEDY = "rename a column or, in a queue file, name it under `columns`"
 _PLAIN_NOTE = "section_text clinical_note soap_note note_text"
+_REFERENCE_NOTE = (
+    "reference_note reference_summary reference_summaries ref_note gold_note gold_summary"
+    " ground_truth_note"
+)
 
 VISIT_NAMES: Names = {
     "id": _IDS,
@@ -29,9 +33,10 @@ VISIT_NAMES: Names = {
     ),
     "audio": ("audio", "audio_path audio_file audio_filepath recording"),
     "note": (
-        "reference_note reference_summary reference_summaries gold_note",
+        _REFERENCE_NOTE,
         "note reference",
         _PLAIN_NOTE,
+        "ground_truth",
         "notes summary",
     ),
     "slice": ("slice", "split"),
@@ -40,10 +45,12 @@ VISIT_NAMES: Names = {
 NOTE_NAMES: Names = {
     "id": _IDS,
     "note": (
-        "prediction predicted_note generated_note model_note automatic_summary system_output",
+        "prediction predicted_note generated_note model_note automatic_summary system_output"
+        " predictions predicted_summary generated_summary ai_note model_output",
         "note",
         _PLAIN_NOTE,
         "notes summary output",
+        "generated predicted pred hypothesis candidate",
         "reference reference_note text",
     ),
 }

@@ -1,59 +1,83 @@
 """Notes from anywhere, and the references that they are scored against."""
 
+import re
+import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 from visits import panel_folder
 from visits.columns import NOTE_NAMES, VISIT_NAMES, Columns
 from visits.errors import InputError
 from visits.folders import list_files
-from visits.recorded import ids_in, read_folder
 from visits.slicing import drawn_slice, named_slice
-from visits.sources import BUNDLED, DATASETS, PANEL, read_visits
+from visits.sources import BUNDLED, PANEL, read_visits
+from visits.strata import is_label
 from visits.tables import read_table
 from visits.text import read_document
 from visits.types import Visit
 from visits.visit_table import as_visits
 
+_REFERENCES = Columns(VISIT_NAMES, ("note", "transcript"))
+_NOTES = Columns(NOTE_NAMES, ("note",))
+_SPARE_ZEROS = re.compile(r"^0+(?=\d)|\.0+$|(?<=\.\d)0+$")
+
 
 def read_references(path: Path | str) -> list[Visit]:
-    """Like `read_visits`, but also a folder of transcripts, or a table with notes alone.
-
-    A table's slices are not checked.
-    """
+    """Like `read_visits`, but a table may have notes alone."""
     path = Path(path)
-    if panel_folder.find(path) or (str(path) == PANEL and not path.exists()):
+    if not _is_table(path):
         return read_visits(path)
-    if path.is_dir() and not any(dataset.find(path) for dataset in DATASETS.values()):
-        return _folder_of_transcripts(path)
-    if str(path) == BUNDLED or path.is_dir():
-        return read_visits(path)
-    rows = read_table(path, Columns(VISIT_NAMES, ("note", "transcript")))
+    rows = read_table(path, _REFERENCES)
     slices = [named_slice(row.cells.get("slice", "")) or drawn_slice(row.id, 0) for row in rows]
     return as_visits(rows, slices, path)
 
 
-def _folder_of_transcripts(folder: Path) -> list[Visit]:
-    found = read_folder(folder, ids_in(folder))
-    if found.unreadable:
-        raise InputError(f"a reference cannot be read: {next(iter(found.unreadable.values()))}")
-    if not found.transcripts:
-        raise InputError(f"holds no transcripts, and is no clone of {', '.join(DATASETS)}", folder)
-    return [
-        Visit(id, drawn_slice(id, 0), transcript if transcript.text else None)
-        for id, transcript in found.transcripts.items()
-    ]
+def _is_table(path: Path) -> bool:
+    named = str(path) == BUNDLED or (str(path) == PANEL and not path.exists())
+    return not (named or path.is_dir() or panel_folder.find(path))
 
 
 def read_notes(path: Path | str) -> dict[str, str]:
     """Id → note, from a table or a folder of files named by id. An empty note is ""."""
     path = Path(path)
     if not path.is_dir():
-        rows = read_table(path, Columns(NOTE_NAMES, ("note",)))
+        rows = read_table(path, _NOTES)
         return {row.id: row.cells["note"] for row in rows}
     files: dict[str, Path] = {}
     for file in list_files(path):
-        if file.suffix.lower() in (".txt", ".md") and files.setdefault(file.stem, file) != file:
-            raise InputError(f"{files[file.stem].name} and {file.name} have the same id", path)
+        id = unicodedata.normalize("NFC", file.stem)
+        if file.suffix.lower() in (".txt", ".md") and files.setdefault(id, file) != file:
+            raise InputError(f"{files[id].name} and {file.name} have the same id", path)
     if not files:
         raise InputError("holds no .txt or .md file", path)
     return {id: read_document(file) for id, file in files.items()}
+
+
+def check_no_column_missed(references: Path, notes: Path) -> None:
+    """For notes that all equal their references: a sign that one column was read as both."""
+    for path, columns in (notes, _NOTES), (references, _REFERENCES):
+        for row in read_table(path, columns) if _is_table(path) else []:
+            for name, text in row.extras.items():
+                prose = text and text != row.cells["note"] and not is_label(text)
+                if prose and "transcript" not in _REFERENCES.matches([name]):
+                    raise InputError(
+                        f"every note is its own reference, and the column '{name}' was not read; "
+                        "name the notes to score `prediction`, and the references `reference_note`",
+                        path,
+                    )
+
+
+def near_miss(unmatched: Iterable[str], ids: Iterable[str]) -> str | None:
+    """Why two sets of ids fail to match, if it is a change that spreadsheets and typists make."""
+
+    def loose(id: str) -> str:
+        return _SPARE_ZEROS.sub("", id.casefold())
+
+    known = {loose(id): id for id in ids}
+    for id in unmatched:
+        if other := known.get(loose(id)):
+            return (
+                f"'{id}' is not '{other}': ids are matched as typed, and a spreadsheet drops the "
+                "zeros of a number unless its column is formatted as text"
+            )
+    return None

@@ -100,7 +100,8 @@ def ids_in(folder: Path) -> list[str]:
     """The visits that a folder's transcripts are named for."""
     files = [file for file in list_files(folder) if file.suffix.lower() in READERS]
     stems = (_KIND_SUFFIX.sub("", _split_speaker(file)[0]) for file in files)
-    return [id for id in dict.fromkeys(stems) if id.lower() not in ("readme", "license")]
+    ids = dict.fromkeys(unicodedata.normalize("NFC", stem) for stem in stems)
+    return [id for id in ids if id.lower() not in ("readme", "license")]
 
 
 def _split_speaker(file: Path) -> tuple[str, str]:

@@ -9,8 +9,9 @@ from visits import panel_folder
 from visits.columns import VISIT_NAMES, fold
 from visits.datasets import aci_bench, mts_dialog, primock57
 from visits.errors import InputError
+from visits.recorded import ids_in, read_folder
 from visits.schema import QueuePath, Section, nearest, wrong
-from visits.slicing import limited
+from visits.slicing import drawn_slice, limited
 from visits.types import Visit
 from visits.visit_table import read_visit_table
 
@@ -96,13 +97,33 @@ class VisitsSection(Section):
 
 
 def read_visits(path: Path | str) -> list[Visit]:
-    """The visits of a table, of a panel's or data set's folder, or of `bundled` or `panel`.
+    """A table, a panel's or data set's folder, a folder of transcripts, `bundled` or `panel`.
 
-    The word `panel` means the shipped panel, unless a file or folder here has that name.
+    The word `panel` means the shipped panel, unless a file or folder here has that name. These
+    visits are for no search, so a table's slices are not checked.
     """
     if str(path) == PANEL and not Path(path).exists():
-        return VisitsSection(source=PANEL).load()
-    return VisitsSection(path=BUNDLED_PATH if str(path) == BUNDLED else Path(path)).load()
+        return read_panel(panel_folder.SHIPPED_PANEL)
+    path = BUNDLED_PATH if str(path) == BUNDLED else Path(path)
+    if panel_folder.find(path):
+        return read_panel(path)
+    if not path.is_dir():
+        return read_visit_table(path, {}, 0, searched=False)
+    if any(dataset.find(path) for dataset in DATASETS.values()):
+        return _read_dataset(path, list(DATASETS))
+    return _read_transcripts(path)
+
+
+def _read_transcripts(folder: Path) -> list[Visit]:
+    found = read_folder(folder, ids_in(folder))
+    if found.unreadable:
+        raise InputError(next(iter(found.unreadable.values())))
+    if not found.transcripts:
+        raise InputError(f"holds no transcripts, and is no clone of {', '.join(DATASETS)}", folder)
+    return [
+        Visit(id, drawn_slice(id, 0), transcript if transcript.text else None)
+        for id, transcript in found.transcripts.items()
+    ]
 
 
 def read_panel(path: Path) -> list[Visit]:

@@ -1,6 +1,7 @@
 """A table in any format, as rows of text with an id and a line number."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -25,6 +26,8 @@ _FORMATS = {
     ".xlsx": "xlsx",
 }
 _UNREAD = {".xls", ".ods", ".numbers", ".docx", ".pdf", ".zip", ".gz"}
+# What pandas, R, databases and spreadsheets write for a missing value. A clinician may write N/A.
+_MISSING = {"nan", "NaN", "<NA>", "NA", "NULL", "\\N", "#N/A", "#NAME?", "#REF!", "#VALUE!"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +88,10 @@ def _row(
         if len(text) > MAX_TEXT_CHARACTERS:
             cause = f"'{theirs}' is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
             raise InputError(cause, path, line)
+        if name == "id":
+            text = unicodedata.normalize("NFC", text)
+        elif name in ("note", "transcript") and text in _MISSING:
+            text = ""
         cells[name] = text
     return Row(line, cells, {name: _text(values.get(name)) for name in others})
 

@@ -11,12 +11,15 @@ from visits.types import Turn
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _TIME = rf"(?:{_CLOCK}|\d{{1,6}}\.\d{{1,3}}s?|\d{{1,6}}s)"
 _SPAN = rf"{_TIME}(?: {{0,2}}(?:-->|->|-|–) {{0,2}}{_TIME})?"
-_STAMP = rf"(?:\[ ?{_SPAN} ?\]|\( ?{_SPAN} ?\)|{_SPAN}(?!\w))"
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4},?[ T]"
+_WHEN = rf"(?:{_DATE})?{_SPAN}(?: ?[AP]M| ?[ap]m)?"
+_STAMP = rf"(?:\[ ?{_WHEN} ?\]|\( ?{_WHEN} ?\)|{_WHEN}(?!\w))"
 _GAP = r"[ \t\xa0]{0,8}"
 _NAME = r"[^\W\d_](?:[\w .'’-]{0,39}?)(?: ?\([^\W\d_][\w .'’-]{0,29}\))?"
+_PLAIN_ROLE = r"(?P<name>(?i:doctor|patient|clinician|speaker[ _]?\d{1,3}))"
 _BOLD = r"(?:\*\*|__|\*)?"
 _CLOSE = r"(?:\*\*|__|\*(?!\w))?"
-_BEFORE = rf"(?:[-*>•] |>> ?)?{_BOLD}(?:(?P<before>{_STAMP}){_BOLD}{_GAP}(?:[-–|] )?)?"
+_BEFORE = rf"(?:[-*>•] |>> ?|\d{{1,3}}\. )?{_BOLD}(?:(?P<before>{_STAMP}){_BOLD}{_GAP}(?:[-–|] )?)?"
 _AFTER = rf"(?:{_GAP}(?P<after>{_STAMP}))"
 _LABELS = [
     re.compile(_BEFORE + form)
@@ -25,14 +28,18 @@ _LABELS = [
         rf"{_BOLD}(?P<name>{_NAME}){_BOLD}{_AFTER}?{_BOLD}{_GAP}(?:：|:(?!//|(?<=\d:)\d))"
         rf"{_CLOSE}(?:{_GAP}(?=[\[(])(?P<late>{_STAMP}))?",
         rf"{_BOLD}(?P<name>{_NAME}){_BOLD}{_AFTER}?{_BOLD}$",
+        rf"{_BOLD}{_PLAIN_ROLE}{_BOLD}{_AFTER}? [-–—] ",
         rf"(?P<name>(?i:speaker)_\d{{1,3}})\b(?:{_GAP}(?=[\[(])(?P<after>{_STAMP}))?",
+        rf"[(<]{_PLAIN_ROLE}[)>]{_AFTER}?:?",
     )
 ]
 _ALONE = _LABELS[2]
 # Without a speaker after it, a bare `10:30` is a time of day.
 _LONE_STAMP = re.compile(rf"(?=[\[(]|\d+:\d\d:|{_SPAN}$){_STAMP}")
 _RUN_ON = re.compile(
-    r" (?=\[(?:doctor|patient)\w{0,12}\])|(?<=[.?!]) (?=(?:Doctor|Patient|SPEAKER_\d{1,3}): )"
+    r" (?=\[(?:doctor|patient)\w{0,12}\])"
+    r"|(?<=[.?!])(?<!^\d\.)(?<!^\d\d\.)(?<!^\d{3}\.) (?=(?:Doctor|Patient|SPEAKER_\d{1,3}): )",
+    re.MULTILINE,
 )
 
 
@@ -131,5 +138,6 @@ def _speakers(labels: list[_Label | None]) -> set[str]:
 
 def _times(stamp: str) -> list[float]:
     """The start and end that a stamp gives, in seconds."""
+    stamp = re.sub(_DATE, "", stamp)
     clocks = (time.rstrip("s").replace(",", ".").split(":") for time in re.findall(_TIME, stamp))
     return [sum(float(part) * 60**i for i, part in enumerate(reversed(c))) for c in clocks]

@@ -14,13 +14,18 @@ from visits.types import Slice, Transcript, Visit
 _NO_PATIENT = {"-", "?", "n/a", "na", "nan", "none", "null", "unknown"}
 
 
-def read_visit_table(path: Path, columns: Mapping[str, str], seed: int) -> list[Visit]:
-    """The visits in the file's order. No transcript, recording or patient is in two slices."""
+def read_visit_table(
+    path: Path, columns: Mapping[str, str], seed: int, *, searched: bool = True
+) -> list[Visit]:
+    """The visits in the file's order.
+
+    If they are to be `searched`, no transcript, recording or patient may be in two slices.
+    """
     rows = read_table(path, Columns(VISIT_NAMES, ("transcript", "audio"), columns))
     for row in rows:
         if not row.cells.get("transcript") and not _audio(row, path):
             raise InputError("the row has neither a transcript nor audio", path, row.line)
-    return as_visits(rows, _slices(rows, seed, path), path)
+    return as_visits(rows, _slices(rows, seed, path, searched), path)
 
 
 def as_visits(rows: Sequence[Row], slices: Sequence[Slice], path: Path) -> list[Visit]:
@@ -57,14 +62,14 @@ def _audio(row: Row, path: Path) -> tuple[Path, ...]:
     return tuple((path.parent / name).absolute() for name in names if name)
 
 
-def _slices(rows: Sequence[Row], seed: int, path: Path) -> list[Slice]:
+def _slices(rows: Sequence[Row], seed: int, path: Path, searched: bool) -> list[Slice]:
     named = any(row.cells.get("slice") for row in rows)
     first: dict[tuple[str, object], tuple[Row, Slice]] = {}
     slices = []
     for row in rows:
         patient = _patient(row).casefold()
         marks = _marks(row, patient, path)
-        if named:
+        if named and (searched or named_slice(row.cells["slice"])):
             slice_ = _named(row, path)
         elif patient:
             slice_ = drawn_slice(patient, seed)
@@ -73,7 +78,7 @@ def _slices(rows: Sequence[Row], seed: int, path: Path) -> list[Slice]:
             slice_ = next(twins, None) or drawn_slice(row.id, seed)
         for mark in marks:
             other, other_slice = first.setdefault(mark, (row, slice_))
-            if other_slice is not slice_:
+            if searched and other_slice is not slice_:
                 raise InputError(
                     f"one {mark[0]} is in two slices: '{row.id}' is in {slice_}, and '{other.id}'"
                     f" (line {other.line}) in {other_slice}; remove one, or put both in one slice",

@@ -16,7 +16,7 @@ from evaluators.claims.types import Claim, Finding, Severity, Support
 from evaluators.lexicon import Lexicon
 from visits.keys import content_key
 
-VERSION = 3
+VERSION = 4
 """Raise this with any change to what the checks find."""
 
 _CHECKS = (

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, field_validator
 from evaluators.rubric.scorecard import HIGHEST, PASS_CRITERION, PASS_OVERALL
 from knobs.fixes import load_fixes
 from knobs.locating import under
-from visits.schema import QueuePath, Section
+from visits.schema import QueuePath, Section, wrong
 
 SHIPPED_CASES = 8
 MAX_ROUNDS = 20
@@ -21,12 +21,24 @@ class GateSection(Section):
     """The most notes for one case, the first included."""
     pass_threshold: float = Field(PASS_OVERALL, ge=PASS_CRITERION, le=HIGHEST)
     """The overall score that a note needs."""
-    pass_rate: float = Field(75.0, gt=1, le=100)
-    """The percentage of cases that must pass. 0.75 is refused, since it would mean 0.75%."""
+    pass_rate: float = Field(75.0, gt=0, le=100)
+    """The percentage of cases that must pass."""
     prompt: Any = "thin"
     """Where each climb starts: any value of the `prompt` knob."""
     fixes: QueuePath | None = None
     out: QueuePath | None = None
+
+    @field_validator("pass_rate", mode="before")
+    @classmethod
+    def _without_sign(cls, rate: Any) -> Any:
+        return rate.rstrip("% ") if isinstance(rate, str) else rate
+
+    @field_validator("pass_rate")
+    @classmethod
+    def _no_share(cls, rate: float) -> float:
+        if rate <= 1:
+            raise wrong(f"expected a percentage, such as {100 * rate:g}")
+        return rate
 
     @field_validator("fixes")
     @classmethod

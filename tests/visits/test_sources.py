@@ -107,5 +107,7 @@ def test_audio_is_relative_to_the_table(load, tmp_path):
 
 
 def test_an_unknown_folder_is_refused(tmp_path):
-    with pytest.raises(InputError, match="not a clone of aci-bench or mts-dialog"):
+    with pytest.raises(InputError, match="no transcripts, and is no clone of aci-bench"):
         read_visits(tmp_path)
+    with pytest.raises(InputError, match="not a clone of aci-bench or mts-dialog"):
+        VisitsSection(path=tmp_path).load()

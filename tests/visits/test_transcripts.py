@@ -157,7 +157,7 @@ def test_a_textgrid_for_each_speaker_is_merged_but_half_a_visit_is_not(tmp_path)
 def test_references_are_a_folder_or_a_table_of_transcripts(tmp_path):
     fill(tmp_path, {"f/a_transcript.txt": "Hi", "f/README.md": "x", "t.csv": "id,transcript\na,Hi"})
     assert read_references(tmp_path / "f") == read_references(tmp_path / "t.csv")
-    with pytest.raises(InputError, match=r"reference cannot be read.*b\.json"):
+    with pytest.raises(InputError, match=r"b\.json, line 1: not valid JSON"):
         read_references(fill(tmp_path / "f", {"b.json": "{"}))
 
 

@@ -33,6 +33,25 @@ def test_speakers_are_found_however_they_are_written(name, form, times):
     assert parse_turns(text) == expected
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{} - ",
+        "({}) ",
+        "<{}> ",
+        "12. {}: ",
+        "[10:01 AM] {}: ",
+        "{} (10:01 pm): ",
+        "[2024-01-02 10:01:00] {}: ",
+        "1/2/24, 10:01 - {}: ",
+    ],
+)
+def test_labels_of_chat_logs_and_typed_transcripts_are_no_speech(form):
+    turns = parse_turns(f"{form.format('Doctor')}Any cough?\n{form.format('PATIENT')}No.")
+    assert [(t.speaker, t.text) for t in turns] == [("Doctor", "Any cough?"), ("PATIENT", "No.")]
+    assert turns[0].end is None
+
+
 def test_a_diariser_label_needs_no_colon():
     assert parse_turns("SPEAKER_00 10:30 suits me") == [Turn("SPEAKER_00", "10:30 suits me")]
 

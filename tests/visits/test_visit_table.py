@@ -33,3 +33,16 @@ def test_a_malformed_audio_list_is_refused(tmp_path, cell):
     (tmp_path / "v.csv").write_text(f"id,audio\na,{cell}")
     with pytest.raises(InputError, match="line 2: write several audio files"):
         read_visits(tmp_path / "v.csv")
+
+
+@pytest.mark.parametrize("slices", [("fold1", "test"), ("dev", "test")])
+def test_slices_are_checked_only_for_a_search(tmp_path, slices):
+    (tmp_path / "v.csv").write_text("id,transcript,slice\na,Hi,{}\nb,Hi,{}".format(*slices))
+    assert [visit.id for visit in read_visits(tmp_path / "v.csv")] == ["a", "b"]
+    with pytest.raises(InputError, match="slice"):
+        VisitsSection(path=tmp_path / "v.csv").load()
+
+
+def test_a_folder_of_transcripts_stands_in_for_a_table(tmp_path):
+    (tmp_path / "007.txt").write_text("Doctor: Hi.")
+    assert [(v.id, v.transcript.text) for v in read_visits(tmp_path)] == [("007", "Doctor: Hi.")]

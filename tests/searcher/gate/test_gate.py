@@ -8,6 +8,7 @@ from statistics import fmean
 
 import pytest
 
+from searcher.gate.schema import GateSection
 from searcher.panel.saving import write_cases
 from tests.scripted_gate import (
     CURES,
@@ -241,3 +242,9 @@ def test_a_file_that_the_gate_did_not_write_is_never_replaced(tmp_path, server):
 def test_a_queue_that_the_gate_cannot_run_is_refused(tmp_path, server, sections, cause):
     ran = gate_project(tmp_path, server).edit(**sections).cli("gate")
     assert ran.code == 2 and cause in ran.err and not server.requests
+
+
+def test_a_pass_rate_is_a_percentage_with_or_without_its_sign():
+    assert GateSection(pass_rate="80%").pass_rate == 80
+    with pytest.raises(ValueError, match="a percentage, such as 75"):
+        GateSection(pass_rate=0.75)
