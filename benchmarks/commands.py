@@ -150,9 +150,11 @@ def bulk(folder: Path) -> None:
     write_tables(folder, BULK)
     size = (folder / "visits.csv").stat().st_size / 1e6
     _head(f"{BULK:,} visits, {size:.0f} MB", "CPU, s", "Wall, s", "Peak, MB")
+    score = [OURS, *COMMANDS["score notes"].split(), "--json"]
     for name, words in {
         "reading": [sys.executable, "-c", READ],
-        "score notes": [OURS, *COMMANDS["score notes"].split(), "--json"],
+        "score notes, ROUGE-L": [*score, "--metric", "rouge_l"],
+        "score notes, all metrics": score,
     }.items():
         used = measure(words, folder)
         _row(name, f"{used.cpu:.1f}", f"{used.wall:.1f}", f"{used.megabytes:.0f}")

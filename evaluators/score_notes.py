@@ -23,9 +23,9 @@ from visits.notes import check_no_column_missed, near_miss, read_notes, read_ref
 
 CHARACTERS_PER_WORKER = 2_000_000
 """About a second's work: any less does not repay starting a process."""
-MAX_WORKERS = 5
+MAX_WORKERS = 4
 """Each holds its own lexicon, and together they stay under 1 GB."""
-_BATCH = 100
+_BATCH = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,6 +199,9 @@ async def _score_all(scorer: Scorer, samples: Sequence[Sample], at_once: int = 1
 def _score_batch(
     names: Sequence[str], settings: ScoringSection, samples: Sequence[Sample]
 ) -> list[Scores]:
+    from evaluators.claims.reading import read_speech
+
+    read_speech.cache_clear()  # No transcript comes twice, and each takes about 1 MB there.
     return asyncio.run(_score_all(Scorer(names, settings=settings), samples))
 
 
