@@ -1,7 +1,6 @@
 """What the store needs of a kind of database, and what all kinds share."""
 
 import json
-import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
@@ -10,9 +9,8 @@ from typing import Any, Protocol
 from sqlalchemy import URL, Connection, Dialect, Engine, Text, create_engine
 from sqlalchemy.exc import DBAPIError
 
+from engines.calls import UNSTORABLE
 from visits.errors import InputError, RunError
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Unreachable(RunError):
@@ -56,11 +54,11 @@ def new_engine(url: URL, **connect_args: Any) -> Engine:
 class _StorableText(Text):
     """UTF-8 has no lone surrogates and PostgreSQL no NUL. In JSON, both are escaped."""
 
-    def bind_processor(self, dialect: Dialect) -> Callable[[str | None], str | None]:  # type: ignore[override]
+    def bind_processor(self, dialect: Dialect) -> Callable[[str | None], str | None]:
         return _storable
 
 
 def _storable(text: str | None) -> str | None:
     if text is None or (text.isascii() and "\0" not in text):
         return text
-    return _UNSTORABLE.sub("\ufffd", text)
+    return UNSTORABLE.sub("\ufffd", text)
