@@ -12,7 +12,6 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    text,
 )
 
 REVISION = "0001"
@@ -146,11 +145,11 @@ trials = Table(
     Index(None, "search_id", "position"),
     Index(None, "search_id", "outcome", "position"),
     # All that a list filters and sorts on, so that SQLite need not read past each trial's evidence.
-    # PostgreSQL limits the size of an index's rows, so there it stays empty.
+    # PostgreSQL limits the size of an index's rows, so there the migration makes it empty. Saying
+    # so here would load that dialect in every command.
     Index(
         "ix_trials_listing",
         *"search_id number position outcome reason knob value difference why sentence".split(),
-        postgresql_where=text("false"),
     ),
 )
 
