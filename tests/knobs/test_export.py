@@ -9,7 +9,7 @@ import pytest
 from knobs.export import Export
 from tests.driving import Project
 from tests.scripted_server import ScriptedServer
-from visits.errors import InputError
+from visits.errors import RunError
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_the_manuals_example_runs_in_an_event_loop_and_opens_its_model_once(
             assert scribe.write_note("Doctor: Any fever?") == "Dry cough."
             assert len(server.requests) == asked + 1
         monkeypatch.delenv("SCRIBE_KEY")
-        with pytest.raises(InputError, match="SCRIBE_KEY"):
+        with pytest.raises(RunError, match="SCRIBE_KEY"):
             scribe.write_note("Closed, so it starts again.")
 
 
