@@ -2,7 +2,7 @@
 
     python benchmarks/pages.py FOLDER [--rounds 5] [--only TEXT]
 
-The stores are built once and kept in FOLDER; they take about 2 GB. Both services are called in this
+The stores are built once and kept in FOLDER; they take 1.5 GB. Both services are called in this
 process, in turns, and each figure is the median CPU time of a request. It exits with 1 if a route
 takes over three times as long, or if the list is not twice as fast as optuna-dashboard's.
 """
@@ -84,7 +84,7 @@ def growth(clients: Sequence[TestClient], rounds: int, only: str) -> bool:
 
 
 def against_dashboard(clients: Sequence[TestClient], folder: Path, rounds: int) -> bool:
-    """Its list is drawn from one request for the whole study, which it caches between rounds."""
+    """Its list is drawn from one request for the whole study, which it may have cached."""
     from optuna_dashboard import wsgi
 
     ratios = []
