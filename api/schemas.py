@@ -120,6 +120,9 @@ class Search(_View):
     state: State
     evaluations: int
     verdict: Verdict | None
+    gain: Difference | None
+    config: Config
+    started_at: str
 
 
 class Trial(_View):

@@ -145,3 +145,13 @@ def test_routes_answer_while_the_search_writes(tmp_path):
             process.kill()
         assert process.returncode == 0, process.stderr.read()
     assert "running" in states and decided
+
+
+def test_an_earlier_search_is_listed_and_can_be_read(tmp_path):
+    project = project_in(tmp_path, budget={"trials": 1})
+    client = client_of(project)
+    assert client.get("/api/searches").json() == []
+    project.json("run")
+    project.edit(objective={"score": 2}).json("run")
+    assert [search["id"] for search in client.get("/api/searches").json()] == [2, 1]
+    assert client.get("/api/status?search=1").json()["objective"] == {"score": 1}
