@@ -1,6 +1,7 @@
 """Scores a table of notes from anywhere against a table of references."""
 
 import asyncio
+import gc
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -113,7 +114,8 @@ def score_notes(
         workers = min(_cores(), MAX_WORKERS, sum(map(_size, samples)) // CHARACTERS_PER_WORKER)
         if plain and Need.MODEL not in needs and workers > 1:
             batches = (samples[start : start + _BATCH] for start in range(0, len(samples), _BATCH))
-            with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+            spawn, thresholds = get_context("spawn"), gc.get_threshold()
+            with ProcessPoolExecutor(workers, spawn, gc.set_threshold, thresholds) as pool:
                 found = pool.map(partial(_score_batch, names, settings), batches)
                 scores = list(chain.from_iterable(found))
         else:
