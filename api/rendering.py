@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader
 
+from api import charts
 from searcher import figures
 from searcher.views.searches import NotFound
 from visits.errors import InputError, RunError
@@ -43,6 +44,8 @@ environment.filters |= {
         figures.assignments,
         figures.listed,
         words,
+        charts.progress_chart,
+        charts.forest_chart,
     )
 }
 

@@ -5,15 +5,14 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.responses import JSONResponse
-from sqlalchemy import select
 
 from api import schemas
 from api.rendering import SearchId
 from searcher.exporting.files import as_text, document_for
 from searcher.exporting.formats import Format
 from searcher.states import Outcome, Reason
-from searcher.store.tables import searches
 from searcher.views.export import export
+from searcher.views.history import list_searches
 from searcher.views.searches import Json, Log, NotFound
 from searcher.views.selection import MAX_TEXT, Selection, Sort
 from searcher.views.status import status
@@ -85,19 +84,9 @@ def router(log: Log) -> APIRouter:
         return JSONResponse(status(log, search))
 
     @api.get("/searches", response_model=list[schemas.Search])
-    def get_searches(page: Page, search: SearchId = None) -> Response:
+    def get_searches(page: Page) -> Response:
         """The database's searches, the latest first."""
-        try:
-            with log.latest(search) as (connection, _):
-                latest_first = select(searches.c.id).order_by(searches.c.run_at.desc())
-                ids = connection.scalars(latest_first).all()
-        except NotFound:
-            if search is not None:
-                raise
-            ids = []
-        found = ({"id": id} | status(log, id) for id in ids[page.offset :][: page.limit])
-        brief = [{key: one[key] for key in schemas.Search.model_fields} for one in found]
-        return page.answer(brief, len(ids))
+        return page.answer(*list_searches(log, page.limit, page.offset))
 
     @api.get("/values", response_model=list[schemas.KnobValue])
     def get_values(page: Page, search: SearchId = None) -> Response:

@@ -121,7 +121,9 @@ class Search(_View):
     evaluations: int
     verdict: Verdict | None
     gain: Difference | None
+    policy: str
     config: Config
+    baseline: Config
     started_at: str
 
 

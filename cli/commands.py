@@ -20,6 +20,7 @@ NAMES = (
     "trials",
     "show",
     "serve",
+    "report",
     "export",
     "apply",
     "compare",

@@ -77,20 +77,11 @@ def export(
 
 
 def _check(log: "Log", format: Format, trial: int | None, out: Path | None) -> None:
-    from searcher.address import read_queue_file
-
     if format.is_log and trial is not None:
         raise InputError(f"--trial chooses a config, and {format} holds the whole log")
     if format is Format.OPTUNA and (out is None or out.exists()):
         raise InputError("a study needs a new file; name one, as in --out study.db", out)
-    if out and out.exists():
-        queue = log.files[0]
-        visits = read_queue_file(queue).data.get("visits")
-        table = visits.get("path") if isinstance(visits, dict) else visits
-        if out.resolve() in (*log.files, (queue.parent / Path(str(table)).expanduser()).resolve()):
-            raise InputError(
-                "--out would overwrite the queue file, its visits or its database", out
-            )
+    log.protect_inputs(out)
 
 
 def _write_new(out: Path, content: bytes) -> None:

@@ -32,6 +32,16 @@ class Log:
         self.address = address or address_of(read_queue_file(queue))
         self.files = queue.resolve(), Path(self.address.database.database or "")
 
+    def protect_inputs(self, out: Path | None) -> None:
+        if not (out and out.exists()):
+            return
+        queue = self.files[0]
+        visits = read_queue_file(queue).data.get("visits")
+        table = visits.get("path") if isinstance(visits, dict) else visits
+        if out.resolve() in (*self.files, (queue.parent / Path(str(table)).expanduser()).resolve()):
+            cause = "--out would overwrite the queue file, its visits or its database"
+            raise InputError(cause, out)
+
     @contextmanager
     def latest(self, search_id: int | None = None) -> Iterator[tuple[Connection, Row[Any]]]:
         """A snapshot of the store, and the search with this id, or else the queue's latest."""

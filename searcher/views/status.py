@@ -1,5 +1,6 @@
 """Where the night stands."""
 
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
@@ -8,7 +9,7 @@ from searcher.locking import is_running
 from searcher.states import State
 from searcher.store.call_totals import totals
 from searcher.store.reports import Report, latest_report
-from searcher.store.tables import trials
+from searcher.store.tables import searches, trials
 from searcher.views.searches import Json, Log, NotFound, config_names, moment
 from searcher.views.verdict import verdict_on
 
@@ -29,10 +30,24 @@ def status(log: Log, search_id: int | None = None) -> Json:
         }
 
 
+def state_of(log: Log, connection: Connection, search: Row[Any]) -> State:
+    """A killed run leaves `running` behind, so the lock decides: for its name's latest search."""
+    if search.state in (State.FINISHED, State.FAILED):
+        return State(search.state)
+    later = select(searches.c.id).where(
+        searches.c.name == search.name, searches.c.run_at > search.run_at
+    )
+    if connection.scalar(later.limit(1)) or not is_running(replace(log.address, name=search.name)):
+        return State.STOPPED
+    return State.RUNNING
+
+
 def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
-    state, summary, definition = State(search.state), search.summary, search.definition
-    if state in (State.RUNNING, State.STOPPED, State.NOT_STARTED):
-        state = State.RUNNING if is_running(log.address) else State.STOPPED
+    state, summary, definition = (
+        state_of(log, connection, search),
+        search.summary,
+        search.definition,
+    )
     verdict = verdict_on(connection, search, search.incumbent_id)
     if state is State.RUNNING and not verdict["audits"]:
         verdict |= {"verdict": None, "sentence": "The verdict comes when the search ends."}
