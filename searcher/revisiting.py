@@ -87,5 +87,5 @@ def reveal_audit(queue: Path) -> Json:
     with sole_run(log.address) as database:
         with database.writing() as connection:
             if not (count := reveal(connection, search.id)):
-                raise InputError("no audit has run, so there is nothing to reveal")
+                raise InputError("this search has no audit visits, so there is nothing to reveal")
         return _verdict(log) | {"revealed": count}

@@ -81,14 +81,13 @@ def keep_audit(
 
 
 def reveal(connection: Connection, search_id: int) -> int:
-    """Mark the visits that this search's audits ran on as spent; returns how many they are."""
-    audited = (
-        select(visits.c.talk)
-        .distinct()
-        .join(audit_results, audit_results.c.visit_id == visits.c.id)
-        .join(audits, audits.c.id == audit_results.c.audit_id)
-        .where(audits.c.search_id == search_id)
+    """Mark this search's audit slice, and all else that it was audited on, as spent. Returns how
+    many visits that is."""
+    ran_on = select(audit_results.c.visit_id).join(audits).where(audits.c.search_id == search_id)
+    kept = select(search_visits.c.visit_id).where(
+        search_visits.c.search_id == search_id, search_visits.c.slice == Slice.AUDIT
     )
+    audited = select(visits.c.talk).distinct().where(visits.c.id.in_(ran_on.union(kept)))
     sealed = audited.where(visits.c.talk.not_in(select(revealed.c.talk)))
     rows = sealed.add_columns(literal(time.time()))
     connection.execute(insert(revealed).from_select(["talk", "created_at"], rows))
