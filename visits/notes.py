@@ -16,6 +16,7 @@ from visits.tables import read_table
 from visits.text import read_document
 from visits.types import Visit
 from visits.visit_table import as_visits
+from visits.writing import as_written
 
 _REFERENCES = Columns(VISIT_NAMES, ("note", "transcript"))
 _NOTES = Columns(NOTE_NAMES, ("note",))
@@ -42,7 +43,8 @@ def read_notes(path: Path | str) -> dict[str, str]:
     path = Path(path)
     if not path.is_dir():
         rows = read_table(path, _NOTES)
-        return {row.id: row.cells["note"] for row in rows}
+        text = as_written if path.suffix.lower() == ".csv" else str
+        return {text(row.id): text(row.cells["note"]) for row in rows}
     files: dict[str, Path] = {}
     for file in list_files(path):
         id = unicodedata.normalize("NFC", file.stem)

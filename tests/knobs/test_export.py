@@ -10,6 +10,7 @@ from knobs.export import Export
 from tests.driving import Project
 from tests.scripted_server import ScriptedServer
 from visits.errors import RunError
+from visits.notes import read_notes
 
 
 @pytest.fixture
@@ -69,3 +70,12 @@ def test_apply_notices_that_a_file_named_by_a_value_has_changed(project):
     (project.folder / "prompt.txt").write_text("Be long.")
     said = project.cli("apply", "best.yaml", "visits.csv").err
     assert said.count("'prompt', or a file that it names, has changed") == 1
+
+
+def test_notes_in_a_csv_read_back_as_they_were_written(project):
+    notes = {"=v0": "- Dry cough.\n- No fever.", "v1": "'+2 edema'", "v2": "'Dry', she says."}
+    project.behave(f"return {{'note': {notes!r}[visit]}}")
+    rows = "".join(f"{id},Doctor: Hello {id}.\n" for id in notes)
+    (project.folder / "new.csv").write_text(f"id,transcript\n{rows}")
+    assert project.cli("apply", "best.yaml", "new.csv", "--out", "notes.csv").code == 0
+    assert read_notes(project.folder / "notes.csv") == notes
