@@ -111,7 +111,7 @@ class Export:
         folder = section.folder or self._file.path.parent
         with located_in(self._file):
             with under("pipeline"):
-                if not folder.is_dir():
+                if section.harness and not folder.is_dir():
                     raise wrong("no such folder; name the one that holds the harness", "folder")
                 blueprint = Blueprint(section, section.context(folder, visits, self._notify))
             values = blueprint.space.values(blueprint.space.baseline)

@@ -73,10 +73,9 @@ def _sentence(audit: dict[str, Any]) -> str:
         Verdict.NOT_SHOWN: "A gain is not shown",
     }[audit["verdict"]]
     doubts = [
-        f"harm to {check['metric']} of "
-        + ("any size" if (bound := check["harm_bound"]) is None else f"up to {figure(bound, '')}")
+        f"{'any size' if bound is None else 'up to ' + figure(bound, '')} in {check['metric']}"
         for check in checks
-        if check["harm_bound"] is None or check["harm_bound"] > 0
+        if (bound := check["harm_bound"]) is None or bound > 0
     ]
-    caveat = f"; the data cannot rule out {' or '.join(doubts)}" * bool(doubts)
+    caveat = f"; the data cannot rule out harm of {', '.join(doubts)}" * bool(doubts)
     return f"{opening}: {measured}{caveat}."

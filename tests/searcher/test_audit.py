@@ -55,7 +55,7 @@ def test_the_verdict_rests_on_the_audit_alone(tmp_path, audited, harm, verdict):
 
 def test_the_verdict_names_the_harm_that_it_cannot_rule_out(tmp_path):
     project = night(tmp_path)
-    assert "cannot rule out harm to harm of up to 0.22" in project.json("run")["sentence"]
+    assert "cannot rule out harm of up to 0.22 in harm" in project.json("run")["sentence"]
     assert "cannot rule out" in project.json("export")["sentence"]
 
 

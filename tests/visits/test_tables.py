@@ -107,7 +107,7 @@ def test_long_cells_are_read_whole_up_to_the_limit(tmp_path):
         ("v.jsonl", '{"id": "a", "id": "b"}', "same key twice"),
         ("v.jsonl", '{"id": "a", "transcript": ["SECRET"]}', "must be text"),
         ("v.json", '[{"id": "a", "transcript": "b"},', "never closes"),
-        pytest.param("v.json", "[" * 50_000, "nested too deeply", id="nested"),
+        pytest.param("v.json", "[" * 500_000 + "]" * 500_000, "nested too deeply", id="nested"),
         pytest.param("v.csv", "id,transcript\n" + "a,b\n" * (MAX_VISITS + 1), "limit", id="rows"),
         ("v.xlsx", "SECRET", "not an xlsx workbook"),
         ("v.parquet", "SECRET", "not a Parquet file"),
