@@ -17,7 +17,8 @@ from fastapi.testclient import TestClient
 from api.app import create_app
 from searcher.views.searches import Log
 from tests.driving import Project
-from tests.scripted_judge import MAJOR, MINOR, is_for_judge, scripted_judge
+from tests.scripted_judge import MAJOR, MINOR
+from tests.scripted_referee import scripted_referee
 from tests.scripted_server import ScriptedServer
 
 MARKUP = "<img src=x onerror=alert(1)>|[a](b)*{{ 7 * 7 }}*"
@@ -72,7 +73,7 @@ def _verdict(claim):
 @contextmanager
 def night_to_review(folder, validation=6, test=4, audit=5, **sections):
     """A project that has not run, and its server."""
-    judge = scripted_judge(_verdict)
+    judge = scripted_referee(verdict=_verdict)
     project = Project(folder)
     with (project.folder / "visits.csv").open("w", newline="") as file:
         table = csv.writer(file)
@@ -89,7 +90,9 @@ def night_to_review(folder, validation=6, test=4, audit=5, **sections):
         (project.folder / f"{style}.txt").write_text(prompt)
     prompts = [{"name": FULL if s == "full" else s, "file": f"{s}.txt"} for s in _STYLES]
     names = "scribe", "judge", "second-judge"
-    with ScriptedServer(lambda r: judge(r) if is_for_judge(r) else _scribe(r), names) as server:
+    with ScriptedServer(
+        lambda r: (_scribe if r["model"] == "scribe" else judge)(r), names
+    ) as server:
         defaults = {
             "name": "overnight",
             "models": {name: {"model": f"openai/{name}", "api_base": server.url} for name in names},
