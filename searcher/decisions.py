@@ -41,12 +41,14 @@ def guardrail_checks(night: Night, trial: Trial) -> list[Check]:
     checks = check([match], visits, "incumbent", scouted.get("incumbent"))
     if trial.incumbent != night.space.baseline:
         first = trial.config, night.space.baseline
-        checks += check([first], visits, "baseline", scouted.get("baseline"))
+        checks += check([first], visits, "baseline", scouted.get("baseline"), backstop=True)
     matches = dict.fromkeys((t.config, t.incumbent) for t in night.trials if t.move == trial.move)
     if len(matches) > 1:
         test = night.cohort.test if trial.reached is Slice.TEST else ()
         everywhere = [*night.cohort.validation, *test]
-        checks += check(matches, everywhere, "all its trials", scouted.get("incumbent"))
+        checks += check(
+            matches, everywhere, "all its trials", scouted.get("incumbent"), backstop=True
+        )
     return checks
 
 
@@ -115,6 +117,17 @@ def _accept(night: Night, trial: Trial) -> None:
             f"All {counted(pooled['evaluations'], 'validation result')} together put its gain at "
             f"{with_interval(pooled)}; in pairs, it{trial.sentence.removeprefix('It')}"
         )
+    doubts = dict.fromkeys(
+        check["metric"]
+        for check in trial.evidence["guardrails"]
+        if not check["margin"] and check["pooled_chance_of_harm"] is not None
+        if check["chance_of_harm"] >= check["vetoes_from"]
+    )
+    if doubts:
+        trial.sentence = (
+            f"{trial.sentence.removesuffix('.')}; the pairs alone made harm to "
+            f"{' and '.join(doubts)} look likely, but the scouts' results lifted that doubt."
+        )
     night.close(trial, Outcome.ACCEPTED, None)
     for other in list(night.running):
         end(night, other, Reason.SUPERSEDED)
@@ -143,6 +156,8 @@ def _why_not(trial: Trial, reason: Reason) -> str:
     match reason:
         case Reason.NO_GAIN if trial.evidence["identical"]:
             return "It changes nothing: the model's input is the same as under the incumbent."
+        case Reason.NO_GAIN if (trial.evidence["validation"] or {}).get("difference", 0) > 0:
+            return f"A gain worth having is unlikely on all the evidence; in pairs, {validation}."
         case Reason.NO_GAIN:
             return f"It showed no gain: {validation}."
         case Reason.TEST_REGRESSED:
@@ -166,7 +181,8 @@ def _veto(trial: Trial) -> str:
     if check["missing"]:
         return f"The guardrail {metric} has {counted(check['missing'], 'missing score')}"
     where = f"over {against}" if against == "all its trials" else f"against the {against}"
-    change = f"{with_interval(check['evidence'])} {where}"
+    visits = counted(check["evidence"]["visits"], "visit")
+    change = f"{with_interval(check['evidence'])} on {visits} {where}"
     if check["margin"]:
         return f"{metric} is not shown to stay within {figure(check['margin'], '')}: {change}"
     return f"It likely harms {metric}: {change}"

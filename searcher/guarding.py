@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evaluators.metric import Better
@@ -13,6 +13,11 @@ from searcher.goal import Guardrail
 
 SHOWN = 0.975
 """A harm this likely in the paired results is a veto, whatever the scouts found."""
+BACKSTOP = 0.9
+"""How likely a common harm must be to veto in a second comparison, after that with the incumbent.
+Each further comparison is one more chance to veto a harmless value."""
+COMMON = 5
+"""A harm is no rare event once the reference did worse than the candidate on this many visits."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,10 @@ class Check:
     """Every difference was a whole number."""
     pooled: Difference | None = None
     """The harm once scouts' results are counted too, if they add to what the pairs show."""
+    common: bool = False
+    """The reference has such harms too. See `COMMON`."""
+    likely: float = LIKELY
+    """The chance of harm that vetoes."""
 
     def bound(self, level: float = 0.95) -> float:
         """The largest harm that the data cannot rule out."""
@@ -46,9 +55,16 @@ class Check:
             return self.bound() <= self.rail.margin
         if self.harm.patients < 2:
             return self.harm.mean <= 0
-        # Chance alone makes one harm in five look likely. More evidence may lift such a doubt.
-        cleared = self.pooled is not None and self.pooled.chance_above() < LIKELY
-        return self.harm.chance_above() < (SHOWN if cleared else LIKELY)
+        return self.harm.chance_above() < (SHOWN if self._lifted(self.harm) else self.likely)
+
+    def _lifted(self, paired: Difference) -> bool:
+        """Chance alone makes one harm in five look likely, however many visits there are. So more
+        evidence lifts the doubt if harm is then no longer likely or, for a common harm, if it is
+        smaller than one that the pairs would have let pass. A rare harm is never too small."""
+        if self.pooled is None:
+            return False
+        slight = self.common and replace(paired, mean=self.pooled.mean).chance_above() < LIKELY
+        return self.pooled.chance_above() < (SHOWN if slight else self.likely)
 
     def document(self, level: float = 0.95) -> dict[str, Any]:
         """In the metric's own sign, apart from `harm_bound`."""
@@ -62,6 +78,7 @@ class Check:
             "against": self.against,
             "passed": self.passed,
             "chance_of_harm": self.harm.chance_above() if self.harm else None,
+            "vetoes_from": self.likely,
             "pooled_chance_of_harm": self.pooled.chance_above() if self.pooled else None,
             "harm_bound": bound if math.isfinite(bound) else None,
             "missing": self.missing,
@@ -76,6 +93,7 @@ def check_guardrails(
     visits: Sequence[int],
     against: str,
     scouted: Mapping[str, Mapping[str, float]] | None = None,
+    backstop: bool = False,
 ) -> list[Check]:
     """Pool the visits of each (candidate, reference) match. A visit that recurs is one patient.
 
@@ -106,7 +124,9 @@ def check_guardrails(
         if harm and scouted and rail.metric in scouted:
             tested = evidence.summarise([p for p in harms if p[0] not in evidence.validation])
             pooled = _with_scouts(harm, tested, scouted[rail.metric])
-        checks.append(Check(rail, against, harm, len(missing), counts, pooled))
+        common = len({visit for visit, excess in harms if excess < 0}) >= COMMON
+        likely = BACKSTOP if backstop and common else LIKELY
+        checks.append(Check(rail, against, harm, len(missing), counts, pooled, common, likely))
     return checks
 
 

@@ -82,6 +82,15 @@ class Night:
     def may_open(self) -> bool:
         return self.room > 0 and self.trials_left != 0
 
+    @property
+    def guarded(self) -> bool:
+        """Some guardrail applies: an optional one does only once the pipeline reports it."""
+        return any(
+            harm is not None
+            for _, _, result in self.evidence.validation_log[:64]
+            for harm in result.harms
+        )
+
     def fill(self, policy: Policy) -> None:
         while len(self.pending) < self.lookahead and (self.running or self.may_open):
             before = len(self.pending)

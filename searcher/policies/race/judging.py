@@ -6,6 +6,8 @@ from evaluators.paired import Difference
 
 DOUBT_EARLY, DOUBT_LATE = 0.22, 0.1
 """The chance of no gain with which a candidate may go on to the test slice."""
+DOUBT_GUARDED = 0.18
+"""Late in the night, for a trial that a guardrail will put through all of validation first."""
 EARLY = 5
 """Early lasts until validation has cost this many test slices."""
 SLACK = 0.08
@@ -14,7 +16,7 @@ PLAIN = 0.999
 """A paired lead this certain needs no model. It is strict because it is looked at many times."""
 HOPELESS = 0.1
 FEWEST = 5
-"""The fewest visits on which a trial is decided."""
+"""The fewest visits on which a trial is rejected, or goes on to test by its pairs alone."""
 AMPLE = 32
 """The visits that it takes to say that nothing happens."""
 
@@ -28,11 +30,11 @@ class Standing(Enum):
     """More visits are needed."""
 
 
-def bar(length: int, test: int, first: bool) -> float:
+def bar(length: int, test: int, first: bool, guarded: bool) -> float:
     """The chance of a gain that a candidate needs. The large gains come early and are seldom
     false. Later ones are slight, and each adds to the night's risk of accepting a false one."""
     lateness = 1.0 if first else max(length / (EARLY * max(test, 1)), 1.0)
-    return 1 - max(DOUBT_EARLY / lateness, DOUBT_LATE)
+    return 1 - max(DOUBT_EARLY / lateness, DOUBT_GUARDED if guarded else DOUBT_LATE)
 
 
 def judge(
@@ -41,9 +43,10 @@ def judge(
     """`gain` is the paired result. The rest is the pooled model's view, which includes it: the
     expected gain, the chance of any gain, and the chance of one worth having."""
     paired = gain.chance_above()
-    if expected - gain.mean > 2 * gain.error:  # The paired result outranks a model that it belies.
+    if gain.interval()[1] < expected:  # The paired result outranks a model that it belies.
         chance, hope = min(chance, paired), min(hope, paired)
-    if gain.mean > 0 and gain.patients > 1 and (chance >= needed or paired >= PLAIN):
+    plain = paired >= PLAIN and (last or gain.visits >= FEWEST)
+    if gain.mean > 0 and gain.patients > 1 and (chance >= needed or plain):
         return Standing.LEADS
     if (hope < HOPELESS and paired < 1 - HOPELESS) or (gain.mean <= 0 and (last or not gain.error)):
         return Standing.BEHIND

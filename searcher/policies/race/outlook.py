@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from knobs.space import Move
-from searcher.evidence import LIKELY
 from searcher.night import Night
 from searcher.policies.race import ranges, scouting
 from searcher.policies.race.beliefs import Beliefs, believe
@@ -28,10 +27,15 @@ WORTH = 0.3
 """A gain is worth having from this share of the test slice's standard error."""
 FAINT = 0.4
 """Scouting ends when its prospect is below this share of a gain worth having."""
-HARMFUL = 0.99
-"""A value this likely to harm a guardrail, on all the evidence, gets no second trial."""
+HARMFUL = 0.999
+"""A value this likely to harm a guardrail, on all the evidence, gets no second trial. It is strict
+because every value is looked at many times."""
 REFUSALS = 3
 """How many incumbents a value may be refused on."""
+ARGUABLE = 0.9
+"""Below this chance of harm, a vetoed value is worth another trial."""
+APPEAL = 1.5
+"""A veto is looked at again on the same incumbent once the log has grown by this factor."""
 SEEN = 8
 """No value is given up before it has run this often."""
 
@@ -93,7 +97,7 @@ class Outlook:
         """The chance that a move gains."""
         scale = fit.noise.scale if fit.noise else 1.0
         self.worth = WORTH * scale * float(np.sqrt(2 / max(len(night.cohort.test), 1)))
-        self.bar = bar(len(fit.sample), len(night.cohort.test), first=night.parent is None)
+        self.bar = bar(len(fit.sample), len(night.cohort.test), night.parent is None, night.guarded)
         self.open, self.untried, self._scouted = np.ones((3, len(self.moves)), dtype=bool)
         """Whether a move may have a trial, and whether it has had none on this incumbent."""
         self._limit(night)
@@ -101,13 +105,17 @@ class Outlook:
 
     @cached_property
     def prospect(self) -> float:
+        return self.prospect_among(self._scouted)
+
+    def prospect_among(self, moves: Flags) -> float:
         """What the best move would be expected to gain, if scouting could tell which it is."""
-        draws = self.beliefs.draws[:, self._scouted]
+        moves = moves & self._scouted
+        draws = self.beliefs.draws[:, moves]
         best = np.argmax(draws, axis=1) if draws.size else None
         if best is None:
             return 0.0
         gains = np.maximum(draws[np.arange(len(draws)), best], 0)
-        return float(np.mean(gains * self.beliefs.real[self._scouted][best]))
+        return float(np.mean(gains * self.beliefs.real[moves][best]))
 
     @cached_property
     def rivalry(self) -> Floats:
@@ -122,6 +130,12 @@ class Outlook:
     @property
     def promising(self) -> bool:
         return self.prospect >= FAINT * self.worth
+
+    @cached_property
+    def doubted(self) -> Move | None:
+        """The best move that only a veto holds back, and that more evidence may yet clear."""
+        gains = (self.chance >= self.bar) & (self.beliefs.mean >= self.worth)
+        return self.best(gains & self._scouted & ~self.open)
 
     @cached_property
     def shares(self) -> dict[int, tuple[Ints, Floats]]:
@@ -171,8 +185,8 @@ class Outlook:
             vetoes = [trial for trial in refused if trial.reason == Reason.GUARDRAIL]
             self.untried[index] = not here
             self._scouted[index] = (
-                here in ([], [Reason.TOO_FEW_VISITS], [Reason.GUARDRAIL])
-                and len(refused) < REFUSALS
+                (here == [Reason.TOO_FEW_VISITS] or set(here) <= {Reason.GUARDRAIL})
+                and len({trial.incumbent for trial in refused}) < REFUSALS
                 and not (refused and self.prone[index])
                 and not (vetoes and self.fit.harmful(move, night.incumbent[move.knob]))
             )
@@ -188,16 +202,22 @@ class Outlook:
         self._scouted &= ~self.prone
 
     def _cleared(self, night: Night, vetoed: Trial) -> bool:
-        """There is new evidence since a veto, and on the whole of it harm is no longer likely."""
+        """There is new evidence since a veto, and the whole of it may well lift the doubt."""
         then = vetoed.evidence.get("pooled", {}).get("evaluations", 0)
-        if vetoed.incumbent == night.incumbent and len(self.fit.sample) < 1.5 * (then or np.inf):
+        same = vetoed.incumbent == night.incumbent
+        if same and len(self.fit.sample) < APPEAL * (then or np.inf):
             return False
         config = vetoed.move.on(night.incumbent)
-        return all(
-            (harm := effects.apart(config, reference)) and harm.chance_above() < LIKELY
-            for effects in self.fit.harms.values()
-            for reference in {night.incumbent, night.space.baseline} - {config}
-        )
+        for effects in self.fit.harms.values():
+            for reference in {night.incumbent, night.space.baseline} - {config}:
+                harm = effects.apart(config, reference)
+                if not harm or harm.chance_above() >= ARGUABLE:
+                    return False
+                # The pairs are the same as before, so scouts must have added to them.
+                most = effects.pair / (APPEAL * len(night.cohort.validation))
+                if same and reference == night.incumbent and harm.error**2 > most:
+                    return False
+        return True
 
 
 def _refused(trial: Trial) -> bool:

@@ -4,8 +4,9 @@ from knobs.space import Move
 from searcher.night import Night
 from searcher.policies.race.judging import AMPLE, SLACK
 from searcher.policies.race.outlook import Outlook
+from searcher.policies.race.sample import Flags
 from searcher.policies.race.scouting import BLOCK
-from searcher.policies.race.trying import cost_of_test, guarded
+from searcher.policies.race.trying import cost_of_test
 from searcher.states import Reason
 
 PATIENCE = 1.5
@@ -17,6 +18,16 @@ PASSES = 1.5
 
 
 def ready(night: Night, outlook: Outlook) -> Move | None:
+    return outlook.best(_ripe(night, outlook, outlook.prospect))
+
+
+def next_up(night: Night, outlook: Outlook, taken: Move) -> Move | None:
+    """The move that will be ready once this one is accepted."""
+    others = outlook.knobs != taken.knob
+    return outlook.best(others & _ripe(night, outlook, outlook.prospect_among(others)))
+
+
+def _ripe(night: Night, outlook: Outlook, prospect: float) -> Flags:
     """Each acceptance costs a test slice, so it pays to wait until the best move is known."""
     likely = (
         outlook.open & (outlook.chance >= outlook.bar) & (outlook.beliefs.mean >= outlook.worth)
@@ -25,10 +36,10 @@ def ready(night: Night, outlook: Outlook) -> Move | None:
         likely &= [any(t.move == move for t in night.running) for move in outlook.moves]
     test, gains = len(night.cohort.test), outlook.beliefs.mean
     if likely.any() and night.room > 4 * test:
-        regret = PATIENCE * (outlook.prospect - gains) + RIVALRY * outlook.rivalry
+        regret = PATIENCE * (prospect - gains) + RIVALRY * outlook.rivalry
         scouted = len(night.evidence.validation_log) + 3 * (night.lookahead - 1)
         likely &= test * regret <= gains * scouted
-    return outlook.best(likely)
+    return likely
 
 
 def worth_scouting(night: Night, outlook: Outlook) -> bool:
@@ -76,7 +87,7 @@ def _last_call(night: Night) -> bool:
     test, validation = len(night.cohort.test), len(night.cohort.validation)
     if night.room > 3 * (test + validation) + BLOCK:
         return False
-    trial = 2 * validation if guarded(night) else 2 * min(validation, AMPLE // 2)
+    trial = 2 * validation if night.guarded else 2 * min(validation, AMPLE // 2)
     return night.room < cost_of_test(night, None) + trial + BLOCK
 
 

@@ -12,6 +12,7 @@ from searcher.policies.race.estimating import Estimator
 from searcher.policies.race.judging import AMPLE, FEWEST, SLACK
 from searcher.policies.race.ledger import Ledger
 from searcher.policies.race.outlook import Fit, Outlook
+from searcher.policies.race.sample import Ints
 from searcher.policies.race.scouting import BLOCK
 from searcher.policies.race.trying import carry_on, next_visits
 from searcher.states import Purpose
@@ -21,6 +22,8 @@ from visits.types import Slice
 GROWTH, TRIAL_GROWTH = 1.12, 1.015
 """The model is fitted again when the log has grown by this factor, or by the smaller one for a
 trial's sake. So the work for each evaluation does not grow with the log."""
+CONTRAST = 3
+"""One block of scouts in this many looks into a veto, while one holds back a gain."""
 
 
 class Race:
@@ -93,8 +96,10 @@ class Race:
         memory = night.memory
         trial, validation = self._focus(night), night.evidence.validation
         testing = trial is not None and trial.reached is Slice.TEST
+        arms = (trial.config, trial.incumbent, night.space.baseline) if trial else ()
         if any(
-            ask.purpose is Purpose.TRIAL and (testing or ask.visit in validation)
+            ask.purpose is Purpose.TRIAL
+            and (ask.config in arms if testing else ask.visit in validation)
             for ask in reversed(night.pending)
         ):
             return self._meanwhile(night)
@@ -177,6 +182,8 @@ class Race:
             dealt = scouting.deal([share for _, share in outlook.shares.values()], turn, rng)
             for (knob, (values, _)), picks in zip(outlook.shares.items(), dealt, strict=True):
                 table[:, knob] = values[picks]
+            if outlook.doubted and turn % CONTRAST == 0:
+                _contrast(table, night, outlook.doubted, rng)
             configs = [_allowed(night, tuple(row), rng) for row in table.tolist()]
             if asks := night.wanted(configs, [self._order[turn % len(self._order)]]):
                 return _as_scouts(asks)
@@ -188,15 +195,28 @@ class Race:
         if not pacing.may_speculate(night):
             return []
         trial, outlook = self._focus(night), self._outlook(night)
-        if trial is None or trial.reached is Slice.TEST:
+        if trial is None:
             return self._scout(night, outlook)
+        if trial.reached is Slice.TEST:
+            move = pacing.next_up(night, outlook, trial.move)
+            needed = self._ahead(night, trial.config, move) if move else []
+            return needed or self._scout(night, outlook)
         likely = outlook.chance[outlook.index[trial.move]] >= outlook.bar
-        needed = night.wanted([night.incumbent], night.cohort.test) if likely else []
         return (
-            needed[: night.lookahead]
+            (self._ahead(night, trial.incumbent, trial.move) if likely else [])
             or self._scout(night, outlook)
             or _as_scouts(next_visits(night, trial, self._order[::-1], FEWEST))
         )
+
+    def _ahead(self, night: Night, incumbent: Config, move: Move) -> list[Ask]:
+        """What a move that leads is sure to need. Nothing reads a test result until its trial has
+        led on validation."""
+        arms = [incumbent, move.on(incumbent)]
+        if not night.space.allows(arms[1]):
+            return []
+        pairs = self._order[::-1] if night.guarded else self._order[-FEWEST:]
+        needed = _as_scouts(night.wanted(arms, pairs))
+        return (needed or night.wanted(arms, night.cohort.test))[: max(BLOCK, night.lookahead // 8)]
 
     def _next_pairs(self, night: Night, outlook: Outlook, incumbent: Config) -> list[Ask]:
         """The pairs of the trial that is likely to come next, on this incumbent or the one to be.
@@ -237,6 +257,15 @@ def _paid_for(night: Night, move: Move) -> bool:
     """Scouts have run this move's trial in all but name."""
     ours, theirs = night.evidence.of(move.on(night.incumbent)), night.evidence.of(night.incumbent)
     return len(ours.keys() & theirs.keys()) >= min(FEWEST, len(night.cohort.validation))
+
+
+def _contrast(table: Ints, night: Night, move: Move, rng: np.random.Generator) -> None:
+    """Make a block of scouts compare a vetoed candidate with the incumbent and the baseline. The
+    knobs on which the three agree stay as they were dealt."""
+    candidate = move.on(night.incumbent)
+    arms = np.array([candidate, night.incumbent, candidate, night.space.baseline])
+    differing = (arms != arms[0]).any(axis=0)
+    table[:, differing] = arms[rng.permutation(BLOCK) % len(arms)][:, differing]
 
 
 def _allowed(night: Night, config: Config, rng: np.random.Generator) -> Config:

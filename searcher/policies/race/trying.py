@@ -11,13 +11,15 @@ from searcher import decisions
 from searcher.evidence import LIKELY, Comparison
 from searcher.night import Ask, Night
 from searcher.policies.race.judging import AMPLE, FEWEST, SLACK, Standing, judge
-from searcher.policies.race.outlook import Outlook
+from searcher.policies.race.outlook import HARMFUL, Outlook
 from searcher.states import Reason
 from searcher.trial import Trial
 from visits.types import Slice
 
+GLANCE = 3
+"""The fewest pairs on which a candidate that the pooled model favours may go on to test."""
 CLEAR = 0.99
-"""A harm or a rise in failures this likely ends a trial before its visits are used up."""
+"""A rise in failures this likely ends a trial at once, and a harm does once validation is done."""
 
 
 def carry_on(night: Night, trial: Trial, outlook: Outlook, order: Sequence[int]) -> list[Ask]:
@@ -27,16 +29,19 @@ def carry_on(night: Night, trial: Trial, outlook: Outlook, order: Sequence[int])
     done = sum(1 for _ in night.evidence.pairs(trial.config, trial.incumbent, order))
     is_idea = any(idea.move == trial.move for idea in night.ideas)
     fewest, last = min(len(order), AMPLE // 2 if is_idea else FEWEST), done == len(order)
-    if done < fewest:
-        return next_visits(night, trial, order, max(fewest - done, night.lookahead // 4))
+    first = fewest if is_idea or night.guarded else min(fewest, GLANCE)
+    if done < first:
+        return next_visits(night, trial, order, max(first - done, night.lookahead // 4))
     comparison = decisions.on_validation(night, trial)
+    standing = _standing(night, trial, comparison, outlook, is_idea, last)
+    if done < fewest and standing is not Standing.LEADS:
+        return next_visits(night, trial, order, max(1, night.lookahead // 4))
     if _broken(comparison, done, last):
         decisions.fail(night, trial)
         return []
-    standing = _standing(night, trial, comparison, outlook, is_idea, last)
     if standing is Standing.BEHIND:
         decisions.end(night, trial, Reason.NO_GAIN)
-    elif comparison.gain and comparison.gain.mean > 0 and _harms(night, trial, outlook):
+    elif comparison.gain and comparison.gain.mean > 0 and _harms(night, trial, outlook, last):
         decisions.end(night, trial, Reason.GUARDRAIL)
     elif standing is Standing.LEADS and (last or not decisions.guardrail_checks(night, trial)):
         # Left running, the trial ends for want of budget and goes on when more is given.
@@ -65,18 +70,9 @@ def cost_of_test(night: Night, candidate: Config | None) -> int:
     test = night.cohort.test
     cost = len(night.wanted([night.incumbent], test))
     cost += len(test) if candidate is None else len(night.wanted([candidate], test))
-    if night.incumbent != night.space.baseline and guarded(night):
+    if night.incumbent != night.space.baseline and night.guarded:
         cost += len(night.wanted([night.space.baseline], [*night.cohort.validation, *test]))
     return cost
-
-
-def guarded(night: Night) -> bool:
-    """Some guardrail applies: an optional one does only once the pipeline reports it."""
-    return any(
-        harm is not None
-        for _, _, result in night.evidence.validation_log[:64]
-        for harm in result.harms
-    )
 
 
 def _pooled(night: Night, trial: Trial, outlook: Outlook, pairs: int) -> dict[str, Any]:
@@ -125,11 +121,11 @@ def _standing(
     if is_idea or outlook.prone[index]:  # These are owed a trial, whatever the model thinks.
         hope = 1.0 if comparison.unreliable else gain.chance_above(outlook.worth)
     # A guarded trial has to lead twice: once to earn all of validation, and again at its end.
-    needed = outlook.bar - SLACK * (last and guarded(night))
+    needed = outlook.bar - SLACK * (last and night.guarded)
     return judge(gain, float(beliefs.mean[index]), float(outlook.chance[index]), hope, needed, last)
 
 
-def _harms(night: Night, trial: Trial, outlook: Outlook) -> bool:
+def _harms(night: Night, trial: Trial, outlook: Outlook, last: bool) -> bool:
     """A guardrail fails, and so plainly that the test slice would be wasted on it."""
     chances = [
         check.harm.chance_above(check.rail.margin or 0.0)
@@ -139,6 +135,6 @@ def _harms(night: Night, trial: Trial, outlook: Outlook) -> bool:
     if not chances:
         return False
     held = trial.incumbent[trial.move.knob]
-    return max(chances) >= CLEAR or (
+    return max(chances) >= (CLEAR if last else HARMFUL) or (
         max(chances) >= LIKELY and outlook.fit.harmful(trial.move, held)
     )

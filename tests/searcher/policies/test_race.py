@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from evaluators.metric import Better
+from evaluators.paired import Difference
 from knobs.space import Move
 from searcher.budget import Budget
 from searcher.goal import Guardrail, Result
+from searcher.guarding import Check, check_guardrails
 from searcher.policies.plain import Plain
 from searcher.policies.race.policy import Race
 from searcher.states import Outcome, Purpose, Reason
@@ -307,7 +309,7 @@ def test_it_keeps_a_wide_server_busy_across_decisions():
 def test_every_value_ends_with_an_estimate_an_interval_and_an_outcome(policy):
     night = night_of(SIZES)
     assert {e.difference for e in policy().estimates(night)} == {None}
-    score = noisy(two_gains)
+    score = noisy(two_gains, seed=1)
     run(night, lambda c, v: score(c, v) + (v >= 40) * 100 * two_gains(c), policy)
     estimates = {estimate.move: estimate for estimate in policy().estimates(night)}
     assert list(estimates) == list(night.space.moves(night.space.baseline))
@@ -362,3 +364,70 @@ def test_the_last_scouts_of_a_budget_still_fill_a_wide_server():
     run(night, lambda c, v: depths.append(len(night.pending)) or score(c, v))
     assert night.spent > 500
     assert depths.count(1) <= 3
+
+
+def test_a_wide_server_is_filled_with_what_the_next_trial_needs():
+    night = night_of([2, 2, 2], 80, 80, lookahead=63)
+    run(night, noisy(lambda config: 6 * sum(config)))
+    first, _, last = accepted(night)
+    assert last.spent - first.spent < 2 * (80 + 63)
+
+
+def test_a_clear_gain_that_scouts_found_goes_to_test_on_few_pairs():
+    night = night_of([2] * 8, 80, 80)
+    run(night, noisy(lambda config: 20 * config[0], sd=1))
+    assert accepted(night)[0].evidence["validation"]["visits"] < 5
+
+
+@pytest.mark.parametrize("lookahead", [1, 63])
+def test_a_rare_harm_that_only_the_candidate_has_is_not_diluted_by_scouts(lookahead):
+    def score(config, visit):
+        harm = float(config == (1, 0, 0, 0) and visit == 45)
+        return {"score": noisy(lambda c: 9 * c[0] - 2 * sum(c[1:]))(config, visit), "harm": harm}
+
+    night = night_of([2, 3, 3, 3], rails=[HARM], lookahead=lookahead)
+    run(night, score)
+    assert not accepted(night)
+    assert Reason.GUARDRAIL in reasons(night)
+
+
+@pytest.mark.parametrize(
+    ("paired", "pooled", "common", "passed"),
+    [
+        (0.5, None, False, True),
+        (1.5, None, True, False),
+        (1.5, 0.3, False, True),
+        (1.5, 0.7, False, False),
+        (1.5, 0.7, True, True),
+        (1.5, 0.9, True, False),
+        (2.1, -1.0, True, False),
+    ],
+)
+def test_what_scouts_may_lift(paired, pooled, common, passed):
+    """The pairs have an error of 1, and with the scouts it is half that."""
+    scouted = pooled and Difference(pooled, 0.5, 640, 160)
+    check = Check(HARM, "incumbent", Difference(paired, 1, 160, 160), 0, True, scouted, common)
+    assert check.passed is passed
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "passed"), [(6, 10, True), (6, 13, False), (0, 1, False)]
+)
+def test_only_a_common_harm_needs_more_to_veto_in_a_second_comparison(theirs, ours, passed):
+    night = night_of([2], rails=[HARM])
+    for visit in range(40):
+        night.learn((0,), visit, Result(0.0, (float(visit < theirs),)))
+        night.learn((1,), visit, Result(0.0, (float(visit >= 40 - ours),)))
+    arguments = night.evidence, [HARM], [((1,), (0,))], range(40), "baseline"
+    assert not check_guardrails(*arguments)[0].passed
+    assert check_guardrails(*arguments, backstop=True)[0].passed is passed
+
+
+def test_the_values_intervals_hold_their_true_effects():
+    held = []
+    for seed in range(12):
+        night = night_of(SIZES, seed=seed)
+        run(night, noisy(two_gains, seed=seed))
+        baseline = night.space.baseline
+        held += [e.low < two_gains(e.move.on(baseline)) < e.high for e in Race().estimates(night)]
+    assert np.mean(held) >= 0.88
