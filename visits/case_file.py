@@ -9,6 +9,7 @@ from visits.columns import fold
 from visits.errors import InputError
 from visits.formats.json_records import read_values
 from visits.limits import MAX_CASES, MAX_SHEET_CHARACTERS, MAX_SHEET_DEPTH
+from visits.storable import storable
 
 _OTHER_NAMES = {
     "id": "case_id encounter_id",
@@ -138,5 +139,5 @@ def _facts(value: Any, depth: int = 0) -> Iterator[str]:
     elif isinstance(value, bool):
         yield "yes" if value else "no"
     elif value is not None:
-        lines = str(value).replace("\0", "").encode(errors="replace").decode().splitlines()
+        lines = storable(str(value)).splitlines()
         yield from filter(None, (" ".join(line.split()).removeprefix("- ") for line in lines))

@@ -6,6 +6,7 @@ import re
 from http import HTTPStatus
 from pathlib import Path
 
+from visits.storable import storable
 from visits.types import Visit
 
 _WORD = re.compile(r"\w+")
@@ -43,5 +44,5 @@ class Mask:
             known = word in self._known or _EXCEPTION.fullmatch(match[0])
             return match[0] if word in _HARMLESS or (known and word not in private) else "…"
 
-        line = " ".join(message[:2000].encode(errors="replace").decode().replace("\0", "").split())
+        line = " ".join(storable(message[:2000]).split())
         return _WORD.sub(shown, line)[:200]

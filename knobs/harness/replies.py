@@ -6,6 +6,7 @@ from typing import Any
 from knobs.harness.masking import Mask
 from knobs.output import Output
 from visits.errors import Unscored
+from visits.storable import storable
 from visits.types import Transcript, Visit
 
 
@@ -13,10 +14,6 @@ def _number(value: Any) -> float | Unscored:
     if isinstance(value, int | float) and abs(value) < 1e100 and math.isfinite(value):
         return float(value)
     return Unscored("the harness gave no finite number")
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode().replace("\0", "")
 
 
 def read_reply(reply: dict[str, Any], visit: Visit, mask: Mask) -> Output | Unscored:
@@ -32,7 +29,7 @@ def read_reply(reply: dict[str, Any], visit: Visit, mask: Mask) -> Output | Unsc
     if not (note or transcript or metrics):
         return Unscored("the harness's reply is empty")
     return Output(
-        _storable(note) if note else None,
-        Transcript(_storable(transcript)) if transcript else None,
-        {_storable(name): _number(value) for name, value in (metrics or {}).items()},
+        storable(note) if note else None,
+        Transcript(storable(transcript)) if transcript else None,
+        {storable(name): _number(value) for name, value in (metrics or {}).items()},
     )

@@ -17,6 +17,7 @@ from searcher.proposing.briefing import tried_prompts, worst_notes
 from searcher.proposing.screening import refusal
 from searcher.session import Session
 from visits.errors import Unscored
+from visits.storable import storable
 
 TEMPLATES = Templates(Path(__file__).with_name("templates"))
 ATTEMPTS = 2
@@ -33,9 +34,7 @@ def _prompts(reply: str) -> list[str]:
     for found in json_objects(reply, "prompts"):
         prompts = found.get("prompts")
         if isinstance(prompts, list) and all(isinstance(one, str) for one in prompts):
-            return [
-                one.encode(errors="replace").decode().replace("\0", "").strip() for one in prompts
-            ]
+            return [storable(one).strip() for one in prompts]
     return []
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from visits.columns import fold
 from visits.errors import InputError
+from visits.storable import storable
 from visits.text import read_text
 from visits.transcripts.segments import from_segments, is_span, speaker_name
 from visits.types import Transcript, Turn
@@ -24,7 +25,7 @@ def read(path: Path) -> Transcript:
     if isinstance(segments, list) and (segments or not text):
         return from_segments([_turn(each, n, path) for n, each in enumerate(segments, 1)])
     if isinstance(text, str):
-        return Transcript(_whole(text).strip())
+        return Transcript(storable(text).strip())
     raise InputError("expected a list of segments, or an object with `segments` or `text`", path)
 
 
@@ -39,7 +40,7 @@ def _turn(segment: object, number: int, path: Path) -> Turn:
     text, speaker = fields.get("text"), fields.get("speaker", fields.get("speakerid", ""))
     if not isinstance(text, str) or not isinstance(speaker, str):
         raise InputError(f"segment {number} needs a `text`; it and `speaker` are strings", path)
-    text, speaker = _whole(text), speaker_name(_whole(speaker))
+    text, speaker = storable(text), speaker_name(storable(speaker))
     start, end = (fields.get(key, fields.get(f"{key}time", "")) for key in ("start", "end"))
     if "" in (start, end):
         return Turn(speaker, text)
@@ -49,8 +50,3 @@ def _turn(segment: object, number: int, path: Path) -> Turn:
     except (TypeError, ValueError):
         pass
     raise InputError(f"segment {number} needs `start` and `end` in seconds, in that order", path)
-
-
-def _whole(text: str) -> str:
-    """JSON can hold half an emoji, which could never be written out again."""
-    return text.encode(errors="replace").decode().replace("\0", "")
