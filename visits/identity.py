@@ -1,17 +1,15 @@
 """What makes two visits the same, for the purpose of reusing results."""
 
-import hashlib
 from functools import cache
 from pathlib import Path
 
-from visits.keys import content_key
+from visits.keys import content_key, file_digest
 from visits.types import Visit
 
 
 @cache
 def _digest(path: Path, size: int, changed: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)
 
 
 def file_key(path: Path) -> str | None:

@@ -1,7 +1,6 @@
 """Finds an embedded model's files, downloading and converting them the first time."""
 
 import asyncio
-import hashlib
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from visits.errors import InputError, RunError
-from visits.keys import content_key
+from visits.keys import content_key, file_digest
 
 CONVERSION = 1
 """Raise this when a change to the conversion changes its output."""
@@ -80,11 +79,8 @@ def _digest(folder: Path, family: Family) -> str:
     for needed in family.needed:
         if not (folder / needed).is_file():
             raise InputError(f"an embedded model needs its {needed}", folder)
-    digests = {}
-    for path in (path for pattern in family.patterns for path in folder.glob(pattern)):
-        with path.open("rb") as file:
-            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return content_key(digests)
+    paths = (path for pattern in family.patterns for path in folder.glob(pattern))
+    return content_key({path.name: file_digest(path) for path in paths})
 
 
 def _build(source: Path, folder: Path, name: str, family: Family, digest: str) -> None:

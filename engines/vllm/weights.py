@@ -1,6 +1,5 @@
 """Finds the files that vLLM will load, and identifies them without starting it."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +9,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from visits.errors import InputError, RunError
-from visits.keys import content_key
+from visits.keys import content_key, file_digest
 
 DOWNLOADED = (".safetensors", ".json", ".jinja", ".model", ".tiktoken", ".txt", ".py")
 LOADED = (*DOWNLOADED, ".bin", ".pt", ".pth", ".gguf")
@@ -38,7 +37,7 @@ def find(name: str, notify: Notify) -> Weights:
 def digest(path: Path, notify: Notify) -> str:
     stat = path.stat()
     if stat.st_size < LARGE:
-        return _read_digest(path)
+        return file_digest(path)
     # A copy can keep a file's size and mtime, but not its ctime.
     state = content_key(str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
     memo = user_cache_path("scribe-search") / "digests" / state
@@ -46,15 +45,10 @@ def digest(path: Path, notify: Notify) -> str:
         if known := memo.read_text():
             return known
     notify(f"reading {path}, once, to fingerprint it")
-    found = _read_digest(path)
+    found = file_digest(path)
     memo.parent.mkdir(parents=True, exist_ok=True)
     memo.write_text(found)
     return found
-
-
-def _read_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def lora_rank(folder: Path) -> int:

@@ -1,7 +1,6 @@
 """The queue file's `harness` section, and the values of a harness's knobs."""
 
 import glob
-import hashlib
 import json
 import os
 import re
@@ -18,6 +17,7 @@ from pydantic import BeforeValidator, Field
 from knobs.kind import Context, Kind
 from knobs.space import Value
 from knobs.yaml_file import Bare, literal
+from visits.keys import file_digest
 from visits.schema import Section, wrong
 
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".R", ".pl")
@@ -100,8 +100,7 @@ def _digests(names: list[str], folder: Path) -> dict[str, str]:
     for name in set(names):
         try:
             if (folder / name).is_file():  # Reading a pipe or a device may never end.
-                with (folder / name).open("rb") as file:
-                    digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
+                digests[name] = file_digest(folder / name)
         except (OSError, ValueError):
             continue  # Most words of a command name no file.
     return digests
