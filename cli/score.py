@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli.output import JsonOption, print_json, print_table, say, tell
+from visits.listing import listed
 
 if TYPE_CHECKING:
     from engines.schema import ModelSection
@@ -221,7 +222,7 @@ def _print_ranking(scored: "ScoredSystems") -> None:
         say()
         for what, missed in ("terms", system.missed()), ("drugs", system.missed(drugs=True)):
             if terms := [f"{term} ({count})" for term, count in missed.items()]:
-                say(f"{system.name} missed these {what}: {_first(terms, _TERMS_SHOWN)}")
+                say(f"{system.name} missed these {what}: {listed(terms, _TERMS_SHOWN)}")
 
 
 def _figure(estimate: "Estimate | None", sign: str = "") -> str:
@@ -234,8 +235,4 @@ def _figure(estimate: "Estimate | None", sign: str = "") -> str:
 
 def _left_out(what: str, ids: list[str]) -> None:
     if ids:
-        tell(f"{what}, left out: {_first(ids, _IDS_SHOWN)}")
-
-
-def _first(items: list[str], count: int) -> str:
-    return ", ".join(items[:count]) + f" and {len(items) - count} more" * (len(items) > count)
+        tell(f"{what}, left out: {listed(ids, _IDS_SHOWN)}")

@@ -1,7 +1,9 @@
 """Numbers as people read them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
+
+from visits.listing import listed as listed
 
 
 def figure(number: float | None, sign: str = "+") -> str:
@@ -35,7 +37,3 @@ def duration(seconds: float) -> str:
 
 def assignments(config: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in config.items())
-
-
-def listed(names: Sequence[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -6,7 +6,8 @@ from knobs.kind import Context, Kind, one_of
 from knobs.space import Value
 from knobs.transcribing.recognised import WHISPERS, Recogniser, from_audio
 from knobs.transcribing.recorded import Folder, Shipped, from_data_set, from_folder
-from knobs.transcribing.source import listed, look_up
+from knobs.transcribing.source import look_up
+from visits.listing import listed
 
 HUMAN = "human"
 DEFAULT_WHISPER = "whisper-small"

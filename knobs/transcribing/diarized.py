@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from knobs.kind import Context
-from knobs.transcribing.source import listed
 from visits.errors import InputError, Unscored
 from visits.folders import list_files
 from visits.keys import content_key
+from visits.listing import listed
 from visits.recorded import read_rttm, with_speakers
 from visits.types import Transcript, Turn, Visit
 

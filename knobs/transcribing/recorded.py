@@ -2,9 +2,10 @@
 
 from knobs.kind import Context
 from knobs.space import Value
-from knobs.transcribing.source import EXPORTED, Source, covering, listed, look_up
+from knobs.transcribing.source import EXPORTED, Source, covering, look_up
 from visits.errors import Unscored
 from visits.keys import content_key
+from visits.listing import listed
 from visits.recorded import read_folder
 from visits.schema import QueuePath, wrong
 from visits.types import Transcript, Visit

@@ -1,11 +1,12 @@
 """What every `asr` value does about the visits that it has nothing for."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from typing import Literal
 
 from knobs.desk import Desk
 from knobs.kind import Context
 from visits.errors import Unscored
+from visits.listing import listed
 from visits.schema import Section
 from visits.types import Transcript, Visit
 
@@ -18,10 +19,6 @@ EXPORTED = {"fallback": "human"}
 class Source(Section):
     name: str | None = None
     fallback: Literal["human"] | None = None
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:10]) + f" and {len(names) - 10} more" * (len(names) > 10)
 
 
 def look_up(find: Callable[[Visit], Transcript | Unscored | None], otherwise: str) -> Hear:
