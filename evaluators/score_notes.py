@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from engines.cores import cores
 from engines.schema import ModelSection
 from evaluators.lexicon import load_lexicon
 from evaluators.metric import Need, Sample, Scores
@@ -111,7 +111,7 @@ def score_notes(
             _best_scorer(names, settings, notify) if choose else Scorer(names, settings=settings)
         )
         plain = not scorer.verifier or scorer.settings.verifier is not VerifierName.NLI
-        workers = min(_cores(), MAX_WORKERS, sum(map(_size, samples)) // CHARACTERS_PER_WORKER)
+        workers = min(cores(), MAX_WORKERS, sum(map(_size, samples)) // CHARACTERS_PER_WORKER)
         if plain and Need.MODEL not in needs and workers > 1:
             batches = (samples[start : start + _BATCH] for start in range(0, len(samples), _BATCH))
             spawn, thresholds = get_context("spawn"), gc.get_threshold()
@@ -210,7 +210,3 @@ def _score_batch(
 def _size(sample: Sample) -> int:
     spoken = sample.spoken.text if sample.spoken else ""
     return len(sample.note or "") + len(sample.visit.note or "") + len(spoken)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -27,7 +27,7 @@ def test_a_pool_starts_only_for_much_work_and_changes_no_score(tmp_path, monkeyp
     reference.write_text("id,note\n" + "".join(f"v{n},cough for {n} days\n" for n in range(250)))
     notes.write_text("id,note\n" + "".join(f"v{n},cough{' x' * n}\n" for n in range(250)))
     pools, pool = [], module.ProcessPoolExecutor
-    monkeypatch.setattr(module, "_cores", lambda: 2)
+    monkeypatch.setattr(module, "cores", lambda: 2)
     monkeypatch.setattr(module, "ProcessPoolExecutor", lambda *a: pools.append(a) or pool(*a))
 
     alone = score_notes(reference, notes)
