@@ -41,11 +41,6 @@ class Retriever:
             for key in keys:
                 self.places[key].append(index)
 
-    def retrieve(self, claim: str, limit: int = 3) -> list[Sentence]:
-        """The best `limit` sentences and their questions or answers, in the order spoken."""
-        found = {one.number: one for passage in self.passages(claim, limit) for one in passage}
-        return [found[number] for number in sorted(found)]
-
     def passages(self, claim: str, limit: int = 3) -> list[list[Sentence]]:
         """The best first. Each is a sentence alone, or a question with its answer."""
         ranked = self.rank(text_keys(claim, self.lexicon), limit)

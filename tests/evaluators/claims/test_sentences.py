@@ -60,6 +60,10 @@ def test_retrieval_finds_a_question_with_its_answer_and_a_drug_by_any_name():
         "Doctor: Hello. Any fever?\nPatient: No. My knee hurts. I took Tylenol."
     )
     retriever = Retriever(sentences, load_lexicon())
-    assert [one.number for one in retriever.retrieve("Denies fever.")] == [2, 3]
-    assert [one.number for one in retriever.retrieve("Paracetamol.")] == [5]
-    assert retriever.retrieve("Plays the cello.") == []
+
+    def found(claim):
+        return sorted({one.number for passage in retriever.passages(claim) for one in passage})
+
+    assert found("Denies fever.") == [2, 3]
+    assert found("Paracetamol.") == [5]
+    assert found("Plays the cello.") == []
