@@ -16,7 +16,7 @@ PLAIN = 0.999
 """A paired lead this certain needs no model. It is strict because it is looked at many times."""
 HOPELESS = 0.1
 FEWEST = 5
-"""The fewest visits on which a trial is rejected, or goes on to test by its pairs alone."""
+"""The fewest visits on which a trial is decided."""
 AMPLE = 32
 """The visits that it takes to say that nothing happens."""
 
@@ -43,10 +43,9 @@ def judge(
     """`gain` is the paired result. The rest is the pooled model's view, which includes it: the
     expected gain, the chance of any gain, and the chance of one worth having."""
     paired = gain.chance_above()
-    if gain.interval()[1] < expected:  # The paired result outranks a model that it belies.
+    if expected - gain.mean > 2 * gain.error:  # The paired result outranks a model that it belies.
         chance, hope = min(chance, paired), min(hope, paired)
-    plain = paired >= PLAIN and (last or gain.visits >= FEWEST)
-    if gain.mean > 0 and gain.patients > 1 and (chance >= needed or plain):
+    if gain.mean > 0 and gain.patients > 1 and (chance >= needed or paired >= PLAIN):
         return Standing.LEADS
     if (hope < HOPELESS and paired < 1 - HOPELESS) or (gain.mean <= 0 and (last or not gain.error)):
         return Standing.BEHIND

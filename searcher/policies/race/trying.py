@@ -16,8 +16,6 @@ from searcher.states import Reason
 from searcher.trial import Trial
 from visits.types import Slice
 
-GLANCE = 3
-"""The fewest pairs on which a candidate that the pooled model favours may go on to test."""
 CLEAR = 0.99
 """A rise in failures this likely ends a trial at once, and a harm does once validation is done."""
 
@@ -29,16 +27,13 @@ def carry_on(night: Night, trial: Trial, outlook: Outlook, order: Sequence[int])
     done = sum(1 for _ in night.evidence.pairs(trial.config, trial.incumbent, order))
     is_idea = any(idea.move == trial.move for idea in night.ideas)
     fewest, last = min(len(order), AMPLE // 2 if is_idea else FEWEST), done == len(order)
-    first = fewest if is_idea or night.guarded else min(fewest, GLANCE)
-    if done < first:
-        return next_visits(night, trial, order, max(first - done, night.lookahead // 4))
+    if done < fewest:
+        return next_visits(night, trial, order, max(fewest - done, night.lookahead // 4))
     comparison = decisions.on_validation(night, trial)
-    standing = _standing(night, trial, comparison, outlook, is_idea, last)
-    if done < fewest and standing is not Standing.LEADS:
-        return next_visits(night, trial, order, max(1, night.lookahead // 4))
     if _broken(comparison, done, last):
         decisions.fail(night, trial)
         return []
+    standing = _standing(night, trial, comparison, outlook, is_idea, last)
     if standing is Standing.BEHIND:
         decisions.end(night, trial, Reason.NO_GAIN)
     elif comparison.gain and comparison.gain.mean > 0 and _harms(night, trial, outlook, last):

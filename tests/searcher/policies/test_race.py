@@ -373,12 +373,6 @@ def test_a_wide_server_is_filled_with_what_the_next_trial_needs():
     assert last.spent - first.spent < 2 * (80 + 63)
 
 
-def test_a_clear_gain_that_scouts_found_goes_to_test_on_few_pairs():
-    night = night_of([2] * 8, 80, 80)
-    run(night, noisy(lambda config: 20 * config[0], sd=1))
-    assert accepted(night)[0].evidence["validation"]["visits"] < 5
-
-
 @pytest.mark.parametrize("lookahead", [1, 63])
 def test_a_rare_harm_that_only_the_candidate_has_is_not_diluted_by_scouts(lookahead):
     def score(config, visit):
