@@ -11,6 +11,7 @@ import json
 import os
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -137,10 +138,12 @@ class Bench:
             self.row(label, ours, plain)
 
     def scale(self) -> None:
-        shape = self.worlds.Shape((500, 300, 100, 50, 25, 25), 6000, 4000, 0, 0.0, 1.0)
-        record = simulate(Lean(shape, self.seeds.start), 200_000, Twist(), 63)
-        for spent, seconds in [*record.clock, (record.night.spent, record.seconds)]:
-            print(f"scale: {1000 * seconds / spent:.2f} CPU-ms each for {spent:,} evaluations")
+        shape = self.worlds.Shape((150, 75, 40, 15, 10, 10), 3000, 2000, 0, 0.0, 0.5)
+        record = simulate(Lean(shape, self.seeds.start), 60_000, Twist(), 63)
+        marks = [(0, 0.0), *record.clock, (record.night.spent, record.seconds)]
+        for (start, before), (end, after) in pairwise(marks):
+            each = 1000 * (after - before) / max(end - start, 1)
+            print(f"scale: {each:.2f} CPU-ms each for evaluations {start:,} to {end:,}")
 
 
 class Lean:
