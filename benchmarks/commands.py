@@ -36,6 +36,7 @@ COMMANDS = {
     "trials": "trials",
     "show --notes": "show 1 --notes",
     "ceiling": "ceiling",
+    "report": "report",
     "export": "export --trial 1 --out config.yaml",
     "export, csv": "export --format csv",
     "export, notes": "export --format notes",
