@@ -35,7 +35,7 @@ def _import() -> Any:
     # Pydantic's remarks on LiteLLM's types; the second kind quotes the reply.
     warnings.filterwarnings("ignore", "Items? .* `ReadOnly` qualifier|Pydantic serializer warn")
     # It makes a coroutine in a thread, which a cancelled call leaves behind.
-    warnings.filterwarnings("ignore", r"coroutine '\w+\.a\w*(completion|transcriptions)' was never")
+    warnings.filterwarnings("ignore", r"coroutine '\S+\.a\w*(completion|transcriptions)' was never")
     litellm.suppress_debug_info = True
     litellm.telemetry = False
     litellm.disable_hf_tokenizer_download = True

@@ -22,6 +22,9 @@ HOSTED = {
 }
 """Always passed to LiteLLM, which would otherwise let an environment variable choose the host."""
 
+OLLAMA = ("ollama", "ollama_chat")
+"""Called at the server's OpenAI-compatible /v1, which is also where it lists its models."""
+
 UNCONFINED = re.compile(
     "(aiohttp_openai|bedrock|chatgpt|databricks|github_copilot|huggingface|nvidia_riva|sagemaker|sap"
     "|vertex_ai)(_.*)?"

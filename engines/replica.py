@@ -11,7 +11,7 @@ import httpx
 from engines import gateway
 from engines.backend import Clip, Completion, Request
 from engines.faults import Fault, Kind, fault_of
-from engines.providers import HOSTED, listing_request
+from engines.providers import HOSTED, OLLAMA, listing_request
 from engines.schema import ModelSection
 from engines.wire import Endpoint, Exchange, connect, current_exchange
 
@@ -81,6 +81,8 @@ class Replica:
         provider, name = section.provider, section.name
         if provider not in litellm.provider_list or self.card.name == section.model:
             provider, name = "hosted_vllm", section.model
+        elif provider in OLLAMA:
+            provider = "hosted_vllm"
         route: dict[str, Any] = {
             "model": f"{provider}/{name}",
             "api_base": self.endpoint.url,

@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from engines.providers import EMBEDDED, HOSTED, UNCONFINED
+from engines.providers import EMBEDDED, HOSTED, OLLAMA, UNCONFINED
 from engines.vllm import flags as vllm_flags
 from visits.schema import Section, queue_folder, wrong
 
@@ -168,7 +168,7 @@ class ModelSection(Section):
 
     @field_validator("api_base")
     @classmethod
-    def _plain_urls(cls, urls: tuple[str, ...]) -> tuple[str, ...]:
+    def _plain_urls(cls, urls: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
         for url in urls:
             try:
                 parts = urlsplit(url)
@@ -179,7 +179,10 @@ class ModelSection(Section):
                 raise wrong("must be a URL such as http://127.0.0.1:8000/v1")
             if "@" in parts.netloc or parts.query or parts.fragment:
                 raise wrong("must hold no credentials or query; name a key with api_key_env")
-        return tuple(dict.fromkeys(u.rstrip("/").removesuffix("/chat/completions") for u in urls))
+        bases = [url.rstrip("/").removesuffix("/chat/completions") for url in urls]
+        if info.data.get("model", "").startswith(tuple(f"{prefix}/" for prefix in OLLAMA)):
+            bases = [f"{base.removesuffix('/v1')}/v1" for base in bases]
+        return tuple(dict.fromkeys(bases))
 
     @field_validator("api_key_env")
     @classmethod

@@ -3,6 +3,7 @@ import logging
 import pytest
 
 from engines.providers import HOSTED
+from engines.schema import ModelSection
 from tests.scripted_server import Reply, ScriptedServer
 from visits.errors import RunError
 
@@ -39,4 +40,17 @@ def test_the_named_key_is_sent_and_must_be_set(bench, monkeypatch):
             bench.once(server, api_key_env="WRITER_KEY")
         monkeypatch.setenv("WRITER_KEY", "k-1\n")
         bench.once(server, api_key_env="WRITER_KEY")
-    assert [headers["authorization"] for headers in server.headers] == ["Bearer k-1"] * 2
+    # The list of models is read before the call and after it.
+    assert [headers["authorization"] for headers in server.headers] == ["Bearer k-1"] * 3
+
+
+@pytest.mark.parametrize("provider", ["ollama", "ollama_chat"])
+@pytest.mark.parametrize("path", ["", "/", "/v1"])
+def test_ollama_is_called_at_its_openai_compatible_url(bench, provider, path):
+    with ScriptedServer(lambda request: "ok") as server:
+        keys = {"model": f"{provider}/scripted", "api_base": server.url.removesuffix("/v1") + path}
+        assert ModelSection.model_validate(keys).urls == (server.url,)
+        assert bench.once(server, **keys).text == "ok"
+    [request] = server.requests
+    assert request["model"] == "scripted"
+    assert request["messages"] == [{"role": "user", "content": "a visit"}]
