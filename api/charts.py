@@ -69,7 +69,7 @@ def _progress(path: Sequence[tuple[int, float]], spent: int, gain: Interval | No
                 axes.vlines(spent, gain[1], gain[2], color=_INK)
         axes.set(xlabel="Evaluations", ylabel="Over the baseline")
         axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-        axes.legend(frameon=False, labelcolor=_INK, fontsize=9)
+        axes.legend(loc="upper left", frameon=False, labelcolor=_INK, fontsize=9)
     return _url(drawn)
 
 

@@ -38,7 +38,7 @@ def _watched(browser, project):
 
 def test_from_the_verdict_to_a_claim_s_evidence_and_the_export(tmp_path):
     with opened(reviewed_night(tmp_path)) as page:
-        assert "The config is better" in page.inner_text("#verdict")
+        assert "against the baseline on 5 audit visits" in page.inner_text("#verdict")
         assert page.eval_on_selector("img.chart", "image => image.naturalWidth") > 0
         with page.expect_download() as download:
             page.get_by_role("link", name="Download the config").click()

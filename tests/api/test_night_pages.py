@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from tests.driving import Project
-from tests.nights_to_review import FULL, WHY, client_of, reviewed_night, ticket
+from tests.nights_to_review import FULL, WHY, client_of, night_to_review, reviewed_night, ticket
 
 
 @pytest.fixture(scope="module")
@@ -80,3 +80,10 @@ def test_the_report_holds_the_whole_log_as_text_and_no_visit_unasked(project, fo
 
 def test_the_report_never_overwrites_the_log(project):
     assert project.cli("report", "--out", "trials.db").code == 2
+
+
+def test_the_judges_findings_stand_beside_their_caveat(tmp_path):
+    with night_to_review(tmp_path) as (project, _):
+        caveat = project.json("judges", "--limit", "1")["injected"]["caveat"]
+    shown = text_of(soup_of(client_of(project).get("/").text).find(id="judges"))
+    assert caveat in shown and "Alpha, all judges" in shown

@@ -39,6 +39,7 @@ def test_the_human_transcript_is_measured_but_never_searched(tmp_path, server, p
     assert raw["gap"]["difference"] == pytest.approx(raw["objective"] - 100)
     assert raw["objective"] < 100 and raw["metrics"]["drug_miss"] == 100
     assert (corrected["correction"], corrected["gap"]["visits"]) == ("lexicon", 6)
+    assert "deaf + lexicon" in project.cli("report", "--format", "html").out
     asked = len(server.requests)
     assert project.json("run")["ceiling"] == project.json("ceiling") == status["ceiling"]
     assert len(server.requests) == asked

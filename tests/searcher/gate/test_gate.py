@@ -10,6 +10,7 @@ import pytest
 
 from searcher.gate.schema import GateSection
 from searcher.panel.saving import write_cases
+from tests.nights_to_review import client_of
 from tests.scripted_gate import (
     CURES,
     FIXES,
@@ -63,6 +64,7 @@ def test_each_trap_is_caught_until_its_fix_and_the_report_agrees_with_the_cards(
     project = gate_project(tmp_path, server, gate={"rounds": 7})
     report, found = gate(project, 0), cards(project)
     assert {card["trap_type"] for card in found} == set(CURES)
+    assert "8 of 8" in client_of(project).get("/").text.partition('id="gate"')[2]
     for card in found:
         *fallen, last = card["rounds"]
         assert last["passed"] and last["fixes"][-1] == CURES[card["trap_type"]]
