@@ -16,8 +16,9 @@ import json
 import subprocess
 import sys
 import textwrap
+import threading
 import time
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
@@ -74,6 +75,15 @@ def cli(*words, cwd="."):
     return Ran(code, out.getvalue(), err.getvalue())
 
 
+def wait_for(condition, process=None):
+    """Fails with the words of `process` if it ends first."""
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert process is None or process.poll() is None, process.stderr.read()
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+
+
 class Project:
     """A folder with `visits.csv`, whose ids are v0, v1… (validation), t0… (test), a0… (audit)."""
 
@@ -123,11 +133,9 @@ class Project:
         log = self.folder / "requests.jsonl"
         return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
 
-    def wait_for_requests(self, count):
-        log, deadline = self.folder / "requests.jsonl", time.monotonic() + 120
-        while not log.exists() or log.read_text().count("\n") < count:
-            assert time.monotonic() < deadline, "the harness was not asked"
-            time.sleep(0.02)
+    def wait_for_requests(self, count, process=None):
+        log = self.folder / "requests.jsonl"
+        wait_for(lambda: log.exists() and log.read_text().count("\n") >= count, process)
 
     def decisions(self):
         """The trials without their times."""
@@ -157,3 +165,32 @@ class Project:
         return subprocess.Popen(
             command, cwd=self.folder, stdout=pipe, stderr=pipe, text=True, **options
         )
+
+    @contextmanager
+    def running(self, *words):
+        """A spawned command that ends with the block or at a deadline, so no wait on it hangs."""
+        with self.spawn(*words) as process:
+            deadline = threading.Timer(180, process.kill)
+            deadline.start()
+            try:
+                yield process
+            finally:
+                deadline.cancel()
+                process.kill()
+
+    @contextmanager
+    def held_run(self, *words):
+        """A run whose harness has made the file `held`, and waits until the file `hold` goes."""
+        hold = self.folder / "hold"
+        hold.touch()
+        with self.running("run", *words) as run:
+            try:
+                wait_for((self.folder / "held").exists, run)
+                yield run
+            finally:
+                hold.unlink(missing_ok=True)
+
+    def second_run(self):
+        """What another run says. In a process of its own: if it got the lock, it would be held."""
+        with self.running("run") as run:
+            return run.communicate(timeout=60)[1]

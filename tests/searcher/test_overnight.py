@@ -1,6 +1,5 @@
 import json
 import signal
-import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -16,20 +15,15 @@ from tests.scripted_server import ScriptedServer
 LONDON = ZoneInfo("Europe/London")
 # It holds each request for as long as the file `hold` exists.
 HELD = """
-while os.path.exists("hold") and visit[0] == "t": time.sleep(0.02)
+while os.path.exists("hold") and visit[0] == "t":
+    open("held", "w").close()
+    time.sleep(0.02)
 return 50 + {"base": 0, "good": 5, "best": 10}[config["k"]]
 """
 
 
 def at(text):
     return datetime.fromisoformat(text).replace(tzinfo=LONDON).timestamp()
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def read_until(process, words):
@@ -40,13 +34,8 @@ def read_until(process, words):
 def held(tmp_path):
     """A search that is running, and waits on the test slice."""
     project = Project(tmp_path, audit=4).with_harness(HELD, knobs={"k": ["base", "good"]})
-    (tmp_path / "hold").touch()
-    process = project.spawn("run", "--json")
-    wait_for(lambda: any(one["visit"]["id"][0] == "t" for one in project.requests()))
-    yield project, process
-    (tmp_path / "hold").unlink(missing_ok=True)
-    process.kill()
-    process.communicate()
+    with project.held_run("--json") as process:
+        yield project, process
 
 
 @pytest.mark.parametrize(
@@ -103,7 +92,7 @@ def test_a_budget_of_money_holds_with_the_audit_in_it(tmp_path):
 @pytest.mark.parametrize("how", ["stop", signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_search_ends_cleanly_and_resumes(held, how):
     project, process = held
-    assert "already running" in project.cli("run").err
+    assert "already running" in project.second_run()
     if how == "stop":
         assert project.json("stop")["state"] == "stopped"
     else:

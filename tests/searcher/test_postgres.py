@@ -38,14 +38,6 @@ def night(folder, database=None, policy="plain"):
     return project.with_harness(SCORING, knobs=knobs, policy=policy, database=database)
 
 
-def held_run(project):
-    """A run that waits half way until the file `hold` goes."""
-    (project.folder / "hold").touch()
-    run = project.spawn("run")
-    project.wait_for_requests(6)
-    return run
-
-
 def timeless(document):
     if isinstance(document, list):
         return list(map(timeless, document))
@@ -157,14 +149,12 @@ def test_a_database_that_cannot_hold_every_character_is_refused(tmp_path, postgr
 
 def test_a_run_is_seen_and_stopped_and_its_password_is_in_no_other_file(tmp_path, postgres):
     project = night(tmp_path, postgres.new_database())
-    with held_run(project) as run:
-        try:
-            holders = [p for p in tmp_path.iterdir() if PASSWORD.encode() in p.read_bytes()]
-            assert holders == [project.queue]
-            assert project.json("status")["state"] == "running"
-            assert project.cli("stop").code == 0
-        finally:
-            (tmp_path / "hold").unlink()
+    with project.held_run() as run:
+        holders = [p for p in tmp_path.iterdir() if PASSWORD.encode() in p.read_bytes()]
+        assert holders == [project.queue]
+        assert project.json("status")["state"] == "running"
+        assert project.cli("stop").code == 0
+        (tmp_path / "hold").unlink()
         assert PASSWORD not in "".join(run.communicate())
     assert (run.returncode, project.json("status")["state"]) == (0, "stopped")
     project.json("run")
@@ -175,18 +165,22 @@ def test_a_run_is_seen_and_stopped_and_its_password_is_in_no_other_file(tmp_path
 def test_an_outage_is_waited_out_and_changes_no_decision(tmp_path, postgres, outage):
     clean, project = night(tmp_path / "clean"), night(tmp_path / "cut", postgres.new_database())
     clean.json("run")
-    with held_run(project) as run:
+    with project.held_run() as run:
+        asked = len(project.requests())
         postgres.execute(DROP) if outage == "dropped" else postgres.stop()
-        waited = any("Waiting for it" in line for line in run.stderr)
-        if outage == "restarted":
-            postgres.start()
-        project.wait_for_requests(7)
-        second = project.cli("run")
+        try:
+            waited = any("Waiting for it" in line for line in run.stderr)
+        finally:
+            if outage == "restarted":
+                postgres.start()
+        project.wait_for_requests(asked + 1, run)  # It asks again only once it has the lock back.
+        refusal = project.second_run()
         (project.folder / "hold").unlink()
-        _, err = run.communicate()
+        err = run.stderr.read()  # `communicate` would miss what the loop above has buffered.
+        run.wait()
     assert (waited, run.returncode) == (True, 0), err
     assert "Traceback" not in err
-    assert "already running" in second.err
+    assert "already running" in refusal
     assert project.decisions() == clean.decisions()
 
 
