@@ -226,3 +226,11 @@ def test_a_silently_cut_prompt_is_caught_by_its_usage(bench, words, usage, cut):
     with ScriptedServer(lambda r: Reply("ok", prompt_tokens=usage(len(echo(r).split())))) as server:
         assert (bench.once(server, "word " * words) == CUT) == cut
     assert bool(bench.kept) != cut
+
+
+def test_a_request_that_a_live_server_always_drops_is_unscored(bench):
+    with ScriptedServer(lambda r: Reply(drop=True) if echo(r) == "poison" else "ok") as server:
+        result = bench.once(server, "poison")
+    assert "this request alone (a lost connection)" in result.reason
+    assert sum(echo(request) == "poison" for request in server.requests) == served.ATTEMPTS
+    assert not bench.lines
