@@ -26,6 +26,7 @@ ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
 BASE, EXTRAS = PYPROJECT["project"]["dependencies"], PYPROJECT["project"]["optional-dependencies"]
+del EXTRAS["vllm"]  # A program that we start and never import, with pins of its own.
 FOR_USERS = [extra for extra in EXTRAS if not extra.startswith("dev")]
 READ_AS_DATA = {"drug-named-entity-recognition", "simple-icd-10-cm"}
 

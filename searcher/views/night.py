@@ -49,7 +49,7 @@ def night_view(log: Log, search_id: int | None = None) -> Json:
         if database.exists():  # `gate` and `judges` can have run where no search has.
             with database.reading() as connection:
                 for kind in Report.JUDGES, Report.GATE:
-                    night[kind.value] = latest_report(connection, night["name"], kind)
+                    night[kind.value] = latest_report(connection, str(night["name"]), kind)
     if not night["config"]:
         return night
     with log.latest(search_id) as (connection, search):
