@@ -15,9 +15,9 @@ models:
 
 knobs:                        # the first value of each is the baseline
   prompt: [thin, narrative, concise, one-example]   # or {name: mine, file: prompts/mine.txt}
-  scaffold: [direct, facts-first]                   # also by-section
-  frequency_penalty: [0.5, 1]
+  frequency_penalty: [0.5, 0.75, 1, 1.5]
   max_tokens: [200]
+  # scaffold: [direct, facts-first, by-section]
   # temperature: {baseline: 0, low: 0, high: 1}
 
 # objective: {term_recall: 0.5, term_precision: 0.5, invented_terms: -5}   # replaces the default
