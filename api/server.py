@@ -28,6 +28,7 @@ def serve_log(
     access = access_for(host, address, allowed, token_variable)
     config = uvicorn.Config(
         create_app(Log(queue), access),
+        log_config=None,  # Its own would close every log handler of the process.
         log_level="warning",
         access_log=False,  # An address may hold the token.
         proxy_headers=False,
