@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import socket
 import sys
 import threading
@@ -82,9 +83,16 @@ def nights(folder, port):
         refusing = True
         run("refused", refused, "run")
         run("refused status", refused, "status")
-    threading.Thread(target=serve_log, args=(night.queue, port + 1, str), daemon=True).start()
-    for path in "/", "/api/status", "/api/trials", "/api/export":
-        said[path] = fetch(port + 1, path)
+
+    def browse():
+        try:
+            for path in "/", "/knobs", "/api/status", "/api/trials", "/api/export":
+                said[path] = fetch(port + 1, path)
+        finally:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=browse, daemon=True).start()
+    serve_log(night.queue, "127.0.0.1", port + 1, [], None, str)
     keys = sorted({str(headers.get("authorization")) for headers in server.headers})
     return {"said": said, "codes": codes, "modes": modes, "keys": keys}
 

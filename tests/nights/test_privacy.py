@@ -57,6 +57,7 @@ def test_the_observers_see_a_stray_connection_and_a_look_up(tmp_path):
 
 
 def test_a_whole_night_reaches_only_its_endpoints_and_leaks_nothing(night):
+    assert "/api/export" in night["said"]  # The last of the pages that were fetched.
     status = json.loads(night["said"]["/api/status"])
     assert (status["verdict"], status["set_aside"]) == ("improved", ["v7"])
     assert {row["model"] for row in status["calls"]} == {"pen", "judge", "muse"}
