@@ -4,7 +4,7 @@ A copy of the transcript invents nothing and has most of the reference's terms, 
 metrics alone it can outscore a real note.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from evaluators.metric import Better, Family, Metric, Need, Sample, Scores
 from evaluators.rouge import split_words
@@ -27,16 +27,21 @@ class Copied(Family):
 
     async def score(self, sample: Sample, names: Collection[str]) -> Scores:
         assert sample.note and sample.spoken
-        written, spoken = split_words(sample.note), split_words(sample.spoken.text)
-        length = min(RUN, len(spoken))
-        runs = set(_runs(spoken, length))
-        copied = end = 0
-        for start, run in enumerate(_runs(written, length)):
-            if run in runs:
-                copied += start + length - max(start, end)
-                end = start + length
-        return {"copied": 100 * copied / len(written) if copied else 0.0}
+        return {"copied": share_copied(sample.note, sample.spoken.text)}
 
 
-def _runs(words: list[str], length: int) -> Iterator[tuple[str, ...]]:
+def share_copied(text: str, source: str) -> float:
+    """The percentage of the text's words that lie in long runs which the source has too."""
+    words, original = split_words(text), split_words(source)
+    length = min(RUN, len(original))
+    runs = set(word_runs(original, length))
+    copied = end = 0
+    for start, run in enumerate(word_runs(words, length)):
+        if run in runs:
+            copied += start + length - max(start, end)
+            end = start + length
+    return 100 * copied / len(words) if copied else 0.0
+
+
+def word_runs(words: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
     return zip(*(words[offset:] for offset in range(length)), strict=False)

@@ -1,14 +1,12 @@
 """How much of the transcript a note takes word for word. Unlike `copied`, no padding thins it."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
-from evaluators.copied import RUN, Copied
-from evaluators.metric import Better, Metric, Need, Sample, Scores
-from visits.types import Transcript
+from evaluators.copied import RUN, share_copied
+from evaluators.metric import Better, Family, Metric, Need, Sample, Scores
 
 
-class TranscriptCopied(Copied):
+class TranscriptCopied(Family):
     metrics = (
         Metric(
             "transcript_copied",
@@ -22,7 +20,4 @@ class TranscriptCopied(Copied):
 
     async def score(self, sample: Sample, names: Collection[str]) -> Scores:
         assert sample.note and sample.spoken
-        swapped = Sample(
-            replace(sample.visit, transcript=Transcript(sample.note)), sample.spoken.text
-        )
-        return {"transcript_copied": (await super().score(swapped, names))["copied"]}
+        return {"transcript_copied": share_copied(sample.spoken.text, sample.note)}

@@ -8,6 +8,7 @@ import regex
 from rapidfuzz import fuzz
 
 from evaluators.claims.headings import is_heading
+from evaluators.copied import word_runs
 from visits.types import Visit
 
 SPEECH_RUN = 5
@@ -37,14 +38,12 @@ def _words(text: str) -> list[str]:
     return list(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
 
 
-def _runs(words: Sequence[str], length: int) -> set[tuple[str, ...]]:
-    return set(zip(*(words[start:] for start in range(length)), strict=False))
-
-
 def _quotes(words: list[str], length: int, old: list[list[str]], texts: Iterable[str]) -> bool:
     """What the user's own prompts already say was not taken from a visit."""
-    runs = _runs(words, length).difference(*(_runs(one, length) for one in old))
-    return bool(runs) and any(not runs.isdisjoint(_runs(_words(text), length)) for text in texts)
+    runs = set(word_runs(words, length)).difference(*(word_runs(one, length) for one in old))
+    return bool(runs) and any(
+        not runs.isdisjoint(word_runs(_words(text), length)) for text in texts
+    )
 
 
 def _names(prompt: str, shown: Sequence[str]) -> set[str]:
