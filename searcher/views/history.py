@@ -1,11 +1,8 @@
 """Earlier nights, and the other searches in the same database."""
 
-from contextlib import closing
-
 from sqlalchemy import func, select
 
 from searcher.states import State
-from searcher.store.database import Database
 from searcher.store.tables import searches
 from searcher.views.searches import Json, Log, config_names, moment
 from searcher.views.status import state_of
@@ -14,27 +11,26 @@ from searcher.views.verdict import verdict_on
 
 def list_searches(log: Log, limit: int, offset: int = 0) -> tuple[list[Json], int]:
     """The latest first, and how many there are in all."""
-    with closing(Database(log.address.database)) as database:
-        if not database.exists():
+    with log.reading() as connection:
+        if connection is None:
             return [], 0
-        with database.reading() as connection:
-            page = select(searches).order_by(searches.c.run_at.desc()).limit(limit).offset(offset)
-            found = []
-            for search in connection.execute(page).all():
-                state = state_of(log, connection, search)
-                verdict = verdict_on(connection, search, search.incumbent_id)
-                found.append(
-                    {
-                        "id": search.id,
-                        "name": search.name,
-                        "state": state,
-                        "policy": search.definition["policy"],
-                        "evaluations": search.spent,
-                        "verdict": None if state is State.RUNNING else verdict["verdict"],
-                        "gain": verdict["gain"],
-                        "config": config_names(connection, search, search.incumbent_id),
-                        "baseline": config_names(connection, search, search.baseline_id),
-                        "started_at": moment(search.created_at),
-                    }
-                )
-            return found, connection.execute(select(func.count(searches.c.id))).scalar_one()
+        page = select(searches).order_by(searches.c.run_at.desc()).limit(limit).offset(offset)
+        found = []
+        for search in connection.execute(page).all():
+            state = state_of(log, connection, search)
+            verdict = verdict_on(connection, search, search.incumbent_id)
+            found.append(
+                {
+                    "id": search.id,
+                    "name": search.name,
+                    "state": state,
+                    "policy": search.definition["policy"],
+                    "evaluations": search.spent,
+                    "verdict": None if state is State.RUNNING else verdict["verdict"],
+                    "gain": verdict["gain"],
+                    "config": config_names(connection, search, search.incumbent_id),
+                    "baseline": config_names(connection, search, search.baseline_id),
+                    "started_at": moment(search.created_at),
+                }
+            )
+        return found, connection.execute(select(func.count(searches.c.id))).scalar_one()

@@ -1,13 +1,11 @@
 """A whole night at a glance: its path from the baseline, its side findings, and its limits."""
 
-from contextlib import closing
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
 from searcher.figures import counted, figure
 from searcher.states import Outcome, Reason, Verdict
-from searcher.store.database import Database
 from searcher.store.reports import Report, latest_report
 from searcher.store.tables import trials
 from searcher.views.searches import Json, Log
@@ -45,11 +43,10 @@ def failed_on_test(log: Log, search_id: int | None) -> Json:
 
 def night_view(log: Log, search_id: int | None = None) -> Json:
     night = status(log, search_id) | {"judges": None, "gate": None}
-    with closing(Database(log.address.database)) as database:
-        if database.exists():  # `gate` and `judges` can have run where no search has.
-            with database.reading() as connection:
-                for kind in Report.JUDGES, Report.GATE:
-                    night[kind.value] = latest_report(connection, str(night["name"]), kind)
+    with log.reading() as connection:
+        if connection is not None:  # `gate` and `judges` can have run where no search has.
+            for kind in Report.JUDGES, Report.GATE:
+                night[kind.value] = latest_report(connection, str(night["name"]), kind)
     if not night["config"]:
         return night
     with log.latest(search_id) as (connection, search):

@@ -43,6 +43,17 @@ class Log:
             raise InputError(cause, out)
 
     @contextmanager
+    def reading(self) -> Iterator[Connection | None]:
+        """A snapshot of the store, or None if there is no store yet."""
+        # Opened anew each time, as a service may outlive the file.
+        with closing(Database(self.address.database)) as database:
+            if database.exists():
+                with database.reading() as connection:
+                    yield connection
+            else:
+                yield None
+
+    @contextmanager
     def latest(self, search_id: int | None = None) -> Iterator[tuple[Connection, Row[Any]]]:
         """A snapshot of the store, and the search with this id, or else the queue's latest."""
         missing = NotFound(f"the search '{self.address.name}' has not run yet; start it with `run`")
@@ -52,16 +63,11 @@ class Log:
                 NotFound(f"there is no search {search_id}"),
                 searches.c.id == search_id,
             )
-        # Opened anew each time, as a service may outlive the file.
-        with closing(Database(self.address.database)) as database:
-            if not database.exists():
+        with self.reading() as connection:
+            named = select(searches).where(chosen).order_by(searches.c.run_at.desc())
+            if connection is None or (search := connection.execute(named).first()) is None:
                 raise missing
-            with database.reading() as connection:
-                named = select(searches).where(chosen)
-                search = connection.execute(named.order_by(searches.c.run_at.desc())).first()
-                if search is None:
-                    raise missing
-                yield connection, search
+            yield connection, search
 
 
 def config_names(connection: Connection, search: Row[Any], config_id: int) -> dict[str, str]:
