@@ -8,11 +8,8 @@ from searcher.signals import asking_to_stop
 def run(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
     """Start the search, or resume it."""
     with asking_to_stop() as interrupted:  # First, as the imports take a while.
-        from searcher.address import read_queue_file
-
-        read_queue_file(queue)  # A file past the limits is refused before the slow imports.
         from cli.progress import Display
-        from searcher.running import run_search
+        from searcher.starting import run_search
 
         with Display() as display:
             log = run_search(queue, display, interrupted)

@@ -3,9 +3,12 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from searcher.plan import Plan, load_plan
 from visits.errors import InputError, RunError
+
+if TYPE_CHECKING:
+    from searcher.plan import Plan
 
 SETTLE_SECONDS = 1.0
 """A file must stay the same for this long before it is read, as editors save in steps."""
@@ -30,8 +33,10 @@ class Edits:
             self._seen, self._seen_at = content, time.monotonic()
         return self._seen != self._handled
 
-    def new_plan(self, current: Plan) -> Plan | None:
+    def new_plan(self, current: "Plan") -> "Plan | None":
         """The edited queue, once it has settled and if it is sound."""
+        from searcher.plan import load_plan
+
         if not self.settling() or time.monotonic() < self._seen_at + SETTLE_SECONDS:
             return None
         self._handled = self._seen

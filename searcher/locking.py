@@ -5,8 +5,11 @@ import fcntl
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from searcher.address import Address, is_file
 from searcher.store.database import Database
@@ -23,17 +26,27 @@ class AlreadyRunning(RunError):
 
 @contextmanager
 def sole_run(address: Address) -> Iterator[Database]:
-    """The database to write to. A server ties the lock to the very connection that writes, so a
-    run that has lost the one cannot use the other."""
-    with ExitStack() as stack:
-        if is_file(address.database):
-            file = _open_for_locking(_path(address))
-            stack.callback(os.close, file)
-            _insist(lambda: _flock(file, fcntl.LOCK_EX), address.name)
-        database = stack.enter_context(closing(Database(address.database)))
-        if not is_file(address.database):
-            lock_on_server(database, address.name)
+    """The database to write to."""
+    with claimed(address) as database:
+        lock_writer(database, address)
         yield database
+
+
+@contextmanager
+def claimed(address: Address) -> Iterator[Database]:
+    """Hold the search without creating its database. Call `lock_writer` before searching."""
+    claim = _claim_file if is_file(address.database) else _claim_on_server
+    with claim(address), closing(Database(address.database)) as database:
+        yield database
+
+
+def lock_writer(database: Database, address: Address) -> None:
+    """This creates the database. A server ties a second lock to the very connection that writes,
+    so a run that has lost the one cannot use the other."""
+    if is_file(address.database):
+        with database.writing():
+            return
+    lock_on_server(database, address.name)
 
 
 def lock_on_server(database: Database, name: str) -> None:
@@ -56,11 +69,61 @@ def is_running(address: Address) -> bool:
 def _is_locked_on_server(address: Address) -> bool:
     from searcher.store.postgres import is_locked
 
-    with closing(Database(address.database)) as database:
-        if not database.exists():
-            return False
-        with database.reading() as connection:
-            return is_locked(connection, address.name)
+    with _connection_to(address) as connection:
+        return any(is_locked(connection, name) for name in (_claim_name(address), address.name))
+
+
+@contextmanager
+def _claim_on_server(address: Address) -> Iterator[None]:
+    from searcher.store.postgres import is_locked, take_lock
+
+    with _connection_to(address) as connection:
+        # A run that has had to reconnect holds only its writer's lock.
+        _insist(lambda: take_lock(connection, _claim_name(address)), address.name)
+        _insist(lambda: not is_locked(connection, address.name), address.name)
+        yield
+
+
+def _claim_name(address: Address) -> str:
+    return content_key("claim", address.name)
+
+
+@contextmanager
+def _connection_to(address: Address) -> Iterator[Connection]:
+    """Unlike those of a `Database`, it makes no tables."""
+    from searcher.store.postgres import Postgres
+
+    server = Postgres(address.database)
+    try:
+        connection = server.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        try:
+            yield connection
+        finally:
+            connection.invalidate()  # Closing would fail if the server had dropped it meanwhile.
+    except DBAPIError as error:
+        raise server.explain(error) from None
+
+
+@contextmanager
+def _claim_file(address: Address) -> Iterator[None]:
+    """The file goes with the lock, as do the folders made for it if they are still empty."""
+    path = _path(address)
+    made = [folder for folder in path.parents if not os.path.lexists(folder)]
+    with ExitStack() as stack:
+
+        def take() -> bool:
+            stack.callback(os.close, file := _open_for_locking(path))
+            # Its last holder may have removed it since it was opened.
+            return _flock(file, fcntl.LOCK_EX) and os.fstat(file).st_nlink > 0
+
+        _insist(take, address.name)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
+                for folder in made:
+                    folder.rmdir()
 
 
 def _insist(take: Callable[[], bool], name: str) -> None:

@@ -74,7 +74,10 @@ def _queue_in(file: YamlFile) -> Queue:
 
 
 def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
-    file = read_queue_file(path)
+    return plan_of(read_queue_file(path), notify)
+
+
+def plan_of(file: YamlFile, notify: Callable[[str], None]) -> Plan:
     folder, queue = file.path.parent, _queue_in(file)
     with located_in(file):
         address, goal = address_of(file), goal_of(queue)

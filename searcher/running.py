@@ -1,19 +1,16 @@
-"""Start or resume the search that a queue file declares, and watch over it until it ends."""
+"""Watch over a search until it ends, through edits of its queue and outages of its store."""
 
 import asyncio
 import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack
-from pathlib import Path
 from typing import Any
 
 from searcher import stopping
-from searcher.address import pinned, queue_path
 from searcher.announcing import announce
 from searcher.edits import Edits
 from searcher.faults import cause_of
-from searcher.locking import sole_run
-from searcher.plan import Plan, load_plan
+from searcher.plan import Plan
 from searcher.reconnecting import reconnect
 from searcher.scheduler import Scheduler
 from searcher.session import Session, open_session
@@ -28,25 +25,7 @@ EDIT_GRACE_SECONDS = 30.0
 RETRY_SECONDS = 2.0
 
 
-def run_search(path: Path, watcher: Watcher, interrupted: Callable[[], bool]) -> Log:
-    """Returns when the search has ended, or `stop` or `interrupted` has stopped it."""
-    edits = Edits(queue_path(path), watcher.notify)  # First, so that it misses none.
-    plan = load_plan(path, watcher.notify)
-    address, file = plan.address, plan.file.path
-    log, run = Log(file, address), None
-    try:
-        with sole_run(address) as database, pinned(file, address):
-            run = _Run(plan, database, watcher, edits, interrupted)
-            asyncio.run(run.supervise())
-    except Exception as error:
-        if run:
-            announce(run.plan, log, cause_of(error), watcher.notify)
-        raise
-    announce(run.plan, log, None, watcher.notify)
-    return log
-
-
-class _Run:
+class Run:
     def __init__(
         self,
         plan: Plan,
@@ -62,8 +41,14 @@ class _Run:
         self._clock: dict[str, Any] | None = None
         self._requested = False
 
-    async def supervise(self) -> None:
-        stopping.forget_requests(self.database, self.plan.address.name)
+    def supervise(self) -> None:
+        if not self._is_asked_to_stop():
+            asyncio.run(self._supervise())
+
+    def announce(self, log: Log, fault: Exception | None = None) -> None:
+        announce(self.plan, log, cause_of(fault) if fault else None, self._watcher.notify)
+
+    async def _supervise(self) -> None:
         while not self._must_stop():
             try:
                 edited = await self._search_until_edited()

@@ -1,5 +1,6 @@
 """Ask a running search to stop. The request goes through the store, so it needs no process id."""
 
+import math
 import time
 from contextlib import closing
 
@@ -19,17 +20,19 @@ def stop_search(address: Address) -> bool:
     """Returns once it has stopped; False if it was not running."""
     if not is_running(address):
         return False
-    deadline = time.monotonic() + WAIT_SECONDS
+    deadline = math.inf
     with closing(Database(address.database)) as database:
         while is_running(address):
             if time.monotonic() > deadline:
                 cause = f"is still running {WAIT_SECONDS} s later"
                 raise RunError(f"the search was asked to stop, and {cause}")
-            # A run that is starting may have no database yet, and then forgets earlier requests.
-            if database.exists() and not is_requested(database, address.name):
-                with database.writing() as connection:
-                    request = {"name": address.name, "created_at": time.time()}
-                    connection.execute(insert(stops), request)
+            # A run forgets earlier requests as it starts, and a first one has no database yet.
+            if database.exists():
+                deadline = min(deadline, time.monotonic() + WAIT_SECONDS)
+                if not is_requested(database, address.name):
+                    with database.writing() as connection:
+                        request = {"name": address.name, "created_at": time.time()}
+                        connection.execute(insert(stops), request)
             time.sleep(0.1)
     return True
 

@@ -14,6 +14,7 @@ _CONTEXT.set_forkserver_preload(
         "alembic.ddl",
         "cli.progress",
         "searcher.running",
+        "searcher.starting",
         "searcher.store.migrating",
         "sqlalchemy.dialects.sqlite",
         "pytest",

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pytest
 
 from engines import served
-from searcher import limits, running
+from searcher import limits, plan, running
 from searcher.budget import Budget
 from searcher.limits import Limits
 from searcher.states import State
@@ -32,13 +32,13 @@ def small(folder, behaviour=GAIN, **sections):
 
 
 def signal_while_reading_the_queue(number):
-    load = running.load_plan
+    load = plan.plan_of
 
-    def load_plan(*arguments):
+    def plan_of(*arguments):
         os.kill(os.getpid(), number)
         return load(*arguments)
 
-    running.load_plan = load_plan
+    plan.plan_of = plan_of
 
 
 @pytest.mark.parametrize(
@@ -174,10 +174,10 @@ def test_an_edit_or_a_stop_during_an_outage(tmp_path, monkeypatch, event):
         signal.raise_signal(signal.SIGTERM)
         return usual(*arguments)
 
-    heard, usual = [], running._Run._wind_down
+    heard, usual = [], running.Run._wind_down
     monkeypatch.setattr("cli.progress.Display.notify", hear)
     if event == "stop":
-        monkeypatch.setattr(running._Run, "_wind_down", wind_down)
+        monkeypatch.setattr(running.Run, "_wind_down", wind_down)
     with ScriptedServer(reply, ["pen"]) as server:
         pen = {"model": "hosted_vllm/pen", "api_base": server.url, "concurrency": 1}
         models = {"pen": pen}

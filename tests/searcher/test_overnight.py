@@ -130,3 +130,12 @@ def test_on_finish_hears_how_the_night_ended(tmp_path, behaviour, state):
     assert project.cli("run").code == (state == "failed")
     told = (tmp_path / "told").read_text()
     assert told.startswith(state) and json.loads(told.removeprefix(state))["state"] == state
+
+
+def test_on_finish_hears_of_a_database_that_cannot_be_used(tmp_path):
+    project = Project(tmp_path).with_harness(
+        "return 1", knobs={"k": ["a", "b"]}, on_finish=["sh", "-c", "cat > told"]
+    )
+    project.database.write_text("Not a database. " * 100)
+    assert project.cli("run").code == 2
+    assert "not a SQLite" in json.loads((tmp_path / "told").read_text())["message"]

@@ -1,5 +1,8 @@
 import signal
+import time
 from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -13,8 +16,10 @@ from searcher.store.database import Database
 from searcher.store.migrating import alembic_config
 from searcher.store.tables import REVISION, metadata, reports, stops
 from searcher.views.searches import Log
-from tests.driving import Project
+from tests.driving import Project, wait_for
+from tests.nights.forking import ended, fork
 from visits.errors import RunError
+from visits.sources import VisitsSection
 
 
 @pytest.fixture
@@ -125,3 +130,48 @@ def test_a_killed_runs_lock_frees_itself(project):
     project.behave("return 1")
     assert project.json("run")["state"] == "finished"
     assert not is_running(address)
+
+
+@pytest.mark.parametrize("ran_before", [False, True])
+def test_a_run_that_is_still_loading_is_seen_and_stopped(project, ran_before, monkeypatch):
+    def pause(seconds):
+        (project.folder / "asked").touch()
+        time.sleep(seconds)
+
+    clock = SimpleNamespace(time=time.time, monotonic=time.monotonic, sleep=pause)
+    monkeypatch.setattr("searcher.stopping.time", clock)
+    if ran_before:
+        project.edit(budget={"evaluations": 1}).json("run")
+    project.edit(budget=None).behave("time.sleep(60)")
+    asked = len(project.requests())
+    run = fork(project, "run", "--json", prepare=load_until_asked_to_stop)
+    try:
+        wait_for((project.folder / "loading").exists)
+        assert is_running(Log(project.queue).address)
+        assert "already running" in project.cli("run").err
+        assert "not running" not in project.cli("stop").err
+        assert ended(run) == 0
+    finally:
+        run.kill()
+    assert not ran_before or len(project.requests()) == asked
+    project.behave("return 1")
+    assert project.json("run")["state"] == "finished"
+
+
+def load_until_asked_to_stop():
+    load = VisitsSection.load
+
+    def slowly(section):
+        Path("loading").touch()
+        wait_for(Path("asked").exists)
+        return load(section)
+
+    VisitsSection.load = slowly
+
+
+def test_a_queue_that_proves_invalid_leaves_nothing_behind(project, database_url):
+    project.edit(database=database_url.replace("trials.db", "new/folder/trials.db"), seed="soon")
+    before = set(project.folder.rglob("*"))
+    assert project.cli("run").code == 2
+    assert set(project.folder.rglob("*")) == before
+    assert database_url.startswith("sqlite") or not project.tables()
