@@ -133,6 +133,11 @@ class Models:
         await self._opening.close()
         await self._exits.aclose()
 
+    @property
+    def starting(self) -> bool:
+        """A server of our own is on its way up, so no answer is due yet."""
+        return self._fleet.starting
+
     async def open(self, alias: str) -> Model:
         """Reach a model, sending no visit's text, and work out its fingerprint."""
         if alias not in self._sections:

@@ -7,6 +7,7 @@ from typing import Any
 from knobs.space import Config
 from searcher.evidence import Cohort, Evidence
 from searcher.figures import counted, listed
+from searcher.owed_audit import settle
 from searcher.session import Session
 from searcher.store import audits
 from searcher.store.catalogue import visit_ids
@@ -80,4 +81,5 @@ async def audit(
             "evidence": found,
         }
         audits.keep_audit(connection, row, pairs)
+        settle(connection, evaluator.search_id)
     return found

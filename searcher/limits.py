@@ -16,15 +16,23 @@ class Limits:
     """Each leaves room for the audit, at the pace and price seen so far, up to half the budget."""
 
     def __init__(
-        self, budget: Budget, kept: dict[str, Any], left_in: State, began: float, audit: int
+        self,
+        budget: Budget,
+        kept: dict[str, Any],
+        left_in: State,
+        began: float,
+        audit: int,
+        ended: bool = False,
     ) -> None:
-        """`kept` is what `record` gave at the last checkpoint; `audit` is in evaluations."""
+        """`kept` is what `record` gave at the last checkpoint; `audit` is in evaluations. A search
+        that has `ended` and only owes its audit is still in the same night, however late."""
         self._budget, self._audit, self._began = budget, audit, began
         self._used_before = 0.0 if left_in is State.FINISHED else kept.get("used", 0.0)
         self._until = budget.deadline(began)
-        cut_short = left_in in (State.RUNNING, State.FAILED) and self._until
-        if cut_short and kept.get("typed") == str(budget.until):
-            self._until = kept["until"] if began < kept["until"] + GRACE_SECONDS else self._until
+        if self._until and kept.get("typed") == str(budget.until):
+            cut_short = left_in in (State.RUNNING, State.FAILED)
+            if ended or (cut_short and began < kept["until"] + GRACE_SECONDS):
+                self._until = kept["until"]
         by_hours = began + 3600 * (budget.hours or math.inf) - self._used_before
         self.deadline = min(by_hours, self._until or math.inf)
         self._first = self._last = self._longest_gap = 0.0

@@ -10,10 +10,12 @@ from searcher import stopping
 from searcher.announcing import announce
 from searcher.edits import Edits
 from searcher.faults import cause_of
+from searcher.limits import Limits
 from searcher.plan import Plan
 from searcher.reconnecting import reconnect
 from searcher.scheduler import Scheduler
 from searcher.session import Session, open_session
+from searcher.states import State
 from searcher.stopping import POLL_SECONDS
 from searcher.store.backend import Unreachable
 from searcher.store.database import Database
@@ -83,6 +85,8 @@ class Run:
         """An edit that cannot start is to blame only if the last good queue can."""
         began, outage = time.monotonic(), False
         patience = max((m.patience for m in self._last_good.queue.models.values()), default=0)
+        budget = self.plan.queue.budget
+        deadline = Limits(budget, self._clock or {}, State.RUNNING, time.time(), 0).deadline
         while True:
             try:
                 return await stack.enter_async_context(open_session(self.plan, self.database))
@@ -101,6 +105,8 @@ class Run:
             except RunError as error:
                 if time.monotonic() > began + patience or isinstance(error, Unreachable):
                     raise
+                if time.time() >= deadline:
+                    raise RunError(f"the night's time is up. {error}") from None
                 if not outage:
                     self._watcher.notify(f"The edit waits for the models. {error}")
                 outage = True

@@ -12,9 +12,11 @@ from searcher.closing import audit_once, ceiling_once
 from searcher.estimate import Estimate
 from searcher.faults import check_set_up, retry_failures
 from searcher.limits import Limits
+from searcher.owed_audit import AUDIT_OWED, ending_key
 from searcher.policies.registry import POLICIES
 from searcher.proposing.proposer import propose, try_key
 from searcher.session import Conveyor, Session
+from searcher.stalling import Stall
 from searcher.states import State
 from searcher.store.audits import earlier_test_looks
 from searcher.summary import named, summarise
@@ -30,8 +32,9 @@ ESTIMATE_SHARE = 0.02
 TICK_SECONDS = 0.2
 
 
-async def _as_long_as(condition: Callable[[], bool], work: Coroutine[Any, Any, None]) -> None:
-    """The condition is polled, since a timer would sleep through a suspended machine."""
+async def _as_long_as(condition: Callable[[], bool], work: Coroutine[Any, Any, None]) -> bool:
+    """Whether it finished. The condition is polled, since a timer would sleep through a suspended
+    machine."""
     task = asyncio.create_task(work)
     try:
         while not task.done() and condition():
@@ -41,6 +44,7 @@ async def _as_long_as(condition: Callable[[], bool], work: Coroutine[Any, Any, N
         await asyncio.wait([task])
     if not task.cancelled():
         task.result()
+    return not task.cancelled()
 
 
 class Scheduler:
@@ -53,7 +57,11 @@ class Scheduler:
         audit, left_in = 2 * len(session.plan.visits_in(Slice.AUDIT)), State.RUNNING
         if clock is None:
             clock, left_in = self._journal.notes.get("clock", {}), self._left_in
-        self._limits = Limits(self._night.budget, clock, left_in, began, audit)
+        notes, self._ending = self._journal.notes, ending_key(session.plan.file.data)
+        if self._left_in is State.FINISHED or notes.get(AUDIT_OWED) != self._ending:
+            notes.pop(AUDIT_OWED, None)
+        self._ended = AUDIT_OWED in notes
+        self._limits = Limits(self._night.budget, clock, left_in, began, audit, self._ended)
         self._estimates: list[Estimate] = []
         self._saved_at = self._estimate_at = 0.0
         self._told = self._night.decided
@@ -69,13 +77,16 @@ class Scheduler:
         """Until the budget is spent or nothing is left worth trying. If it is cancelled or meets
         a fault, it leaves a checkpoint from which the next run goes on."""
         try:
-            await _as_long_as(lambda: self._limits.seconds_left() > 0, self._work())
-            check_set_up(self._journal, enough=1)
-            decisions.end_for_budget(self._night)
-            if self._left_in is not State.FINISHED or self._saved_at:
-                spent = self._night.spent
-                self._save(State.RUNNING, Progress(spent, spent, None, "finishing"))
-            await audit_once(self._session, self._night.incumbent, self._watcher)
+            if self._ended:
+                self._watcher.notify(
+                    "The search has ended, so this run only finishes its audit."
+                    " Another `run` begins a new night."
+                )
+            else:
+                await _as_long_as(lambda: self._limits.seconds_left() > 0, self._work())
+                check_set_up(self._journal, enough=1)
+                decisions.end_for_budget(self._night)
+            await self._audit()
             await _as_long_as(
                 lambda: not self._limits.spent(self._session.calls.cost),
                 ceiling_once(self._session, self._night.incumbent, self._watcher),
@@ -87,6 +98,23 @@ class Scheduler:
             self._save(State.FAILED, message=str(error))
             raise
         self._save(State.FINISHED)
+
+    async def _audit(self) -> None:
+        self._journal.notes[AUDIT_OWED] = self._ending
+        if self._left_in is not State.FINISHED or self._saved_at:
+            spent = self._night.spent
+            self._save(State.RUNNING, Progress(spent, spent, None, "finishing"))
+        stall = Stall(self._session)
+        if not await _as_long_as(
+            lambda: time.time() < self._limits.deadline or not stall.has_come(),
+            audit_once(self._session, self._night.incumbent, self._watcher),
+        ):
+            raise RunError(
+                "the night's time is up and the audit gets no answers, so it was put off. Nothing"
+                " is lost: once the models answer, `run` or `audit` finishes it and gives the"
+                " verdict, without searching further"
+            )
+        del self._journal.notes[AUDIT_OWED]
 
     def _restore(self) -> State:
         self._policy = POLICIES[self._session.plan.queue.policy]()

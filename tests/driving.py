@@ -84,6 +84,21 @@ def wait_for(condition, process=None):
         time.sleep(0.02)
 
 
+def when_asked_for(project, wanted, action):
+    """Acts once the harness reads a request that `wanted` picks: a test, or a slice's initial."""
+    picks = wanted if callable(wanted) else lambda request: request["visit"]["id"][0] == wanted
+
+    def watch():
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline:
+            if any(map(picks, project.requests())):
+                action()
+                break
+            time.sleep(0.05)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 class Project:
     """A folder with `visits.csv`, whose ids are v0, v1… (validation), t0… (test), a0… (audit)."""
 

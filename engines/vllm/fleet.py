@@ -25,6 +25,10 @@ class Fleet:
         for group in groups.values():
             self._servers |= dict.fromkeys(group, Server(group, notify))
 
+    @property
+    def starting(self) -> bool:
+        return any(server.starting for server in self._servers.values())
+
     def model(self, alias: str, probe: Request | Clip) -> VllmModel:
         server = self._servers[alias]
         shares = any(one is not server and one.gpus & server.gpus for one in self._servers.values())

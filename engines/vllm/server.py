@@ -52,8 +52,13 @@ class Server:
         self._starts: SharedTasks[Running] = SharedTasks()
         self._surveys: SharedTasks[Files] = SharedTasks()
         self._places, self._door = asyncio.Semaphore(self.slots), asyncio.Lock()
-        self._deaths = 0
+        self._deaths, self._due_by = 0, 0.0
         self._fatal: str | None = None
+
+    @property
+    def starting(self) -> bool:
+        """Its turn has come, and its start is not overdue. A restart is an outage instead."""
+        return time.monotonic() < self._due_by
 
     async def identify(self, alias: str) -> object:
         """What identifies one of its models. Nothing is started."""
@@ -123,11 +128,22 @@ class Server:
                     "the GPU's memory runs out, lower `context` or --gpu-memory-utilization"
                 )
             self._notify(f"model {self.alias}: vLLM {how}; starting it again")
+        else:
+            self._due_by = time.monotonic() + (
+                2 * self.start_seconds or self._section.start_timeout
+            )
+        try:
+            process = await self._start_patiently()
+        finally:
+            self._due_by = 0.0
+        self._running = Running(process, Endpoint(process.url, self.slots))
+        return self._running
+
+    async def _start_patiently(self) -> Process:
         began = time.monotonic()
         while True:
             try:
-                process = await self._start()
-                break
+                return await self._start()
             except FailedStart as failure:
                 cause = f"vLLM did not start: {failure}"
             # What has started once may start again: its GPU may be taken for a while.
@@ -135,8 +151,6 @@ class Server:
                 raise self._give_up(cause)
             self._notify(f"model {self.alias}: {cause}")
             await asyncio.sleep(RESTART_PAUSE)
-        self._running = Running(process, Endpoint(process.url, self.slots))
-        return self._running
 
     async def _start(self) -> Process:
         if (files := await self._survey()) != self._files:

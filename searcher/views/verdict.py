@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from searcher.owed_audit import is_owed
 from searcher.states import State, Verdict
 from searcher.store.tables import audits
 from searcher.views.searches import Json, moment
@@ -34,6 +35,8 @@ def verdict_on(connection: Connection, search: Row[Any], config_id: int) -> Json
 def _why_unaudited(search: Row[Any]) -> str:
     if not search.definition["visits"]["audit"]:
         return "there is no audit slice; `audit VISITS` checks the config on fresh visits"
+    if is_owed(search):
+        return "the audit was cut short; `run` or `audit` finishes it"
     if search.state != State.FINISHED:
         return "the search has not ended; `run` resumes it, and `audit` audits it as it stands"
     return "the audit visits are spent; `audit VISITS` checks the config on fresh ones"

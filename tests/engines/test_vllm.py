@@ -119,6 +119,21 @@ def test_only_the_request_that_kills_the_server_is_unscored(bench, vllm):
     assert "poison" not in str(bench.lines)
 
 
+def test_a_start_is_no_outage_but_a_restart_is(bench, vllm):
+    vllm.behave("if starts == 1: die()", at_start="time.sleep(0.3)")
+
+    async def main():
+        sections, seen = {"one": ModelSection.model_validate(vllm.model("base"))}, {}
+        async with Models(sections, bench, bench.lines.append) as models:
+            call = asyncio.create_task(bench.ask(await models.open("one")))
+            while not call.done():
+                seen.setdefault(len(vllm.starts()), models.starting)
+                await asyncio.sleep(0.01)
+            return seen[1], seen[2], models.starting
+
+    assert asyncio.run(main()) == (True, False, False)
+
+
 def test_a_server_that_only_ever_dies_stops_the_run(bench, vllm, monkeypatch):
     monkeypatch.setattr(server, "MOST_DEATHS", 2)
     vllm.behave("die()")

@@ -17,7 +17,7 @@ from searcher.limits import Limits
 from searcher.states import State
 from searcher.stopping import stop_search
 from searcher.views.searches import Log
-from tests.driving import Project
+from tests.driving import Project, when_asked_for
 from tests.nights.clinic import answer, clinic
 from tests.nights.forking import ended, fork
 from tests.nights.killing import signal_at
@@ -78,18 +78,6 @@ def test_the_night_outlives_its_terminal_or_pipe(tmp_path, terminal):
     assert ended(fork(project, "run", prepare=lose_the_reader, arguments=(terminal,))) == 0
     assert project.json("status")["verdict"] == "improved"
     assert (tmp_path / "signalled.txt").exists()
-
-
-def when_asked_for(project, slice, action):
-    def watch():
-        deadline = time.monotonic() + 60
-        while time.monotonic() < deadline:
-            if any(request["visit"]["id"][0] == slice for request in project.requests()):
-                action()
-                break
-            time.sleep(0.05)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def test_stop_also_ends_the_audit_command(tmp_path):
