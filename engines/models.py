@@ -115,18 +115,22 @@ class Models:
         cache: Cache,
         notify: Callable[[str], None],
         executor: Executor | None = None,
+        fleet: Fleet | None = None,
     ) -> None:
+        """Whoever gives a `fleet` closes it."""
         self.executor = executor
         self._sections, self._cache, self._notify = sections, cache, notify
         self._models: dict[str, Model] = {}
         self._endpoints: dict[str, Endpoint] = {}
         self._opening: SharedTasks[Model] = SharedTasks()
         self._transcribers: dict[str, Transcriber] = {}
-        self._fleet = Fleet(sections, notify)
+        self._fleet = fleet or Fleet(notify)
         self._exits = AsyncExitStack()
-        self._exits.push_async_callback(self._fleet.close)
+        if not fleet:
+            self._exits.push_async_callback(self._fleet.close)
 
     async def __aenter__(self) -> Self:
+        await self._fleet.declare(self._sections)
         return self
 
     async def __aexit__(self, *error: object) -> None:

@@ -10,6 +10,7 @@ from engines.cluster import RayExecutor
 from engines.executor import Executor, LocalExecutor
 from engines.models import Model, Models
 from engines.speech.transcriber import Transcriber
+from engines.vllm.fleet import Fleet
 from knobs.builtin import BuiltIn
 from knobs.harness.pool import Harness
 from knobs.kind import Context
@@ -69,12 +70,12 @@ class Blueprint:
         }
 
     @asynccontextmanager
-    async def start(self, cache: Cache) -> AsyncIterator[Started]:
+    async def start(self, cache: Cache, fleet: Fleet | None = None) -> AsyncIterator[Started]:
         async with AsyncExitStack() as stack:
             ray, notify = self.section.ray, self.context.notify
             executor: Executor = RayExecutor(ray, notify) if ray else LocalExecutor()
             stack.push_async_callback(executor.close)
-            models = Models(self.section.models, cache, notify, executor)
+            models = Models(self.section.models, cache, notify, executor, fleet)
             await stack.enter_async_context(models)
             opened = await self._open(models)
             pipeline: Pipeline

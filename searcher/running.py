@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from typing import Any
 
+from engines.vllm.fleet import Fleet
 from searcher import stopping
 from searcher.announcing import announce
 from searcher.edits import Edits
@@ -53,15 +54,20 @@ class Run:
     async def _supervise(self) -> None:
         while not self._must_stop():
             try:
-                edited = await self._search_until_edited()
+                await self._search_through_edits()
+                return
             except Unreachable as error:
                 self._watcher.notify(f"{error}. Waiting for it.")
                 await reconnect(self.database, self.plan.address.name, self._must_stop)
-                continue
-            if edited is None:
-                return
-            self._watcher.notify("The queue file was edited; going on with the new one.")
-            self.plan = edited
+
+    async def _search_through_edits(self) -> None:
+        fleet = Fleet(self._watcher.notify)
+        try:
+            while not self._must_stop() and (edited := await self._search_until_edited(fleet)):
+                self._watcher.notify("The queue file was edited; going on with the new one.")
+                self.plan = edited
+        finally:
+            await fleet.close()
 
     def _must_stop(self) -> bool:
         return self._requested or self._interrupted()
@@ -70,10 +76,10 @@ class Run:
         self._requested |= stopping.is_requested(self.database, self.plan.address.name)
         return self._must_stop()
 
-    async def _search(self) -> None:
+    async def _search(self, fleet: Fleet) -> None:
         began, self._scheduler = time.time(), None
         async with AsyncExitStack() as stack:
-            session = await self._open(stack)
+            session = await self._open(stack, fleet)
             self.plan = self._last_good = session.plan
             self._scheduler = Scheduler(session, self._watcher, began, self._clock)
             try:
@@ -81,7 +87,7 @@ class Run:
             finally:
                 self._clock = self._scheduler.clock()
 
-    async def _open(self, stack: AsyncExitStack) -> Session:
+    async def _open(self, stack: AsyncExitStack, fleet: Fleet) -> Session:
         """An edit that cannot start is to blame only if the last good queue can."""
         began, outage = time.monotonic(), False
         patience = max((m.patience for m in self._last_good.queue.models.values()), default=0)
@@ -89,7 +95,9 @@ class Run:
         deadline = Limits(budget, self._clock or {}, State.RUNNING, time.time(), 0).deadline
         while True:
             try:
-                return await stack.enter_async_context(open_session(self.plan, self.database))
+                return await stack.enter_async_context(
+                    open_session(self.plan, self.database, fleet=fleet)
+                )
             except (InputError, RunError) as error:
                 if (
                     self.plan is self._last_good
@@ -100,7 +108,7 @@ class Run:
                 fault = error
             try:
                 session = await stack.enter_async_context(
-                    open_session(self._last_good, self.database)
+                    open_session(self._last_good, self.database, fleet=fleet)
                 )
             except RunError as error:
                 if time.monotonic() > began + patience or isinstance(error, Unreachable):
@@ -118,8 +126,8 @@ class Run:
             outage = False  # It may have ended between the two attempts.
             await stack.aclose()
 
-    async def _search_until_edited(self) -> Plan | None:
-        search, edited = asyncio.create_task(self._search()), None
+    async def _search_until_edited(self, fleet: Fleet) -> Plan | None:
+        search, edited = asyncio.create_task(self._search(fleet)), None
         try:
             while not (edited or self._is_asked_to_stop()) and (
                 not search.done() or self._edits.settling()

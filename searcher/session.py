@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from engines.vllm.fleet import Fleet
 from knobs.blueprint import Started
 from knobs.space import Config
 from searcher.evaluating import Evaluation, Evaluator, slots_of
@@ -85,11 +86,11 @@ class Conveyor:
 
 @asynccontextmanager
 async def open_session(
-    plan: Plan, database: Database, may_begin: bool = True
+    plan: Plan, database: Database, may_begin: bool = True, fleet: Fleet | None = None
 ) -> AsyncIterator[Session]:
     calls = StoredCalls(database)
     ids, space = visit_ids(database, plan.visits), plan.blueprint.space
-    async with plan.blueprint.start(calls) as started:
+    async with plan.blueprint.start(calls, fleet) as started:
         scorer = await plan.open_scorer(started.models)
         if plan.queue.proposer:
             await started.models.open(plan.queue.proposer.model)

@@ -1,9 +1,11 @@
 import signal
+import threading
 import time
 
 import pytest
 
-from tests.driving import Project
+from searcher import edits, running
+from tests.driving import Project, wait_for
 from tests.stand_in_vllm import StandIn
 
 WRITE = """
@@ -89,3 +91,71 @@ def test_the_server_and_its_workers_end_with_the_search(tmp_path, vllm, ending):
     while not vllm.gpus_are_free():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def edited_night(tmp_path, vllm, monkeypatch, edit, starting=False):
+    """`edit(project)` comes at the first call or, with `starting`, while the server starts."""
+    monkeypatch.setattr(edits, "SETTLE_SECONDS", 0.1)
+    monkeypatch.setattr(running, "EDIT_GRACE_SECONDS", 0.1)
+    held, go = tmp_path / "held", tmp_path / "go"
+    hold = f"open('{held}', 'w').close()\nwhile not os.path.exists('{go}'): time.sleep(0.02)\n"
+    note = "return f'Dry cough. {weights} {hash_of(request)}'"
+    load = f"{HASH}\nweights = open(sys.argv[3] + '/model.safetensors').read()\n"
+    vllm.behave(note if starting else hold + note, at_start=load + hold * starting)
+    project = Project(tmp_path / "project").edit(
+        models={"base": vllm.model("base")}, knobs={"prompt": ["thin", "soap"]}, policy="plain"
+    )
+    heard = []
+
+    def hear(_, text):
+        heard.append(text)
+        if "was edited" in text:
+            go.touch()
+
+    def edit_when_held():
+        wait_for(held.exists)
+        edit(project)
+
+    monkeypatch.setattr("cli.progress.Display.notify", hear)
+    threading.Thread(target=edit_when_held, daemon=True).start()
+    assert project.json("run")["state"] == "finished"
+    assert go.exists() and vllm.gpus_are_free()
+    return project, " ".join(heard)
+
+
+@pytest.mark.parametrize("starting", [False, True])
+def test_an_unchanged_server_outlives_an_edit(tmp_path, vllm, monkeypatch, starting):
+    def edit(project):
+        project.edit(queue=[{"prompt": "soap", "why": "late"}], lookahead=40)
+
+    edited_night(tmp_path, vllm, monkeypatch, edit, starting)
+    assert len(vllm.starts()) == 1
+
+
+def test_an_unchanged_server_outlives_an_edit_that_cannot_start(tmp_path, vllm, monkeypatch):
+    def edit(project):
+        judge = vllm.model("judge", executable="/no/such/vllm")
+        project.edit(models=project.sections["models"] | {"judge": judge}, judges=["judge"])
+
+    assert "not taken up" in edited_night(tmp_path, vllm, monkeypatch, edit)[1]
+    assert len(vllm.starts()) == 1
+
+
+@pytest.mark.parametrize("change", ["changed", "replaced"])
+def test_an_outdated_server_makes_way_for_the_new_one(tmp_path, vllm, monkeypatch, change):
+    models = {"base": vllm.model("base", context=4096)}
+    models = models if change == "changed" else {"other": vllm.model("other", context=4096)}
+    edited_night(tmp_path, vllm, monkeypatch, lambda project: project.edit(models=models))
+    assert [start["max_model_len"] for start in vllm.starts()] == [32768, 4096]
+
+
+@pytest.mark.parametrize("starting", [False, True])
+def test_new_weights_at_an_edit_get_a_new_server_and_search(tmp_path, vllm, monkeypatch, starting):
+    def edit(project):
+        (vllm.folder / "base" / "model.safetensors").write_text("retrained")
+        project.edit(lookahead=40)
+
+    project, _ = edited_night(tmp_path, vllm, monkeypatch, edit, starting)
+    assert len(vllm.starts()) == 2
+    notes = project.cli("export", "--format", "notes").out
+    assert "cough. retrained" in notes and "cough. base" not in notes

@@ -40,7 +40,7 @@ class Running:
 
 class Server:
     def __init__(self, sections: Mapping[str, ModelSection], notify: Callable[[str], None]) -> None:
-        self._sections, self._notify = sections, notify
+        self.sections, self._notify = sections, notify
         self.alias, self._section = next(iter(sections.items()))
         self.gpus = frozenset(self._section.gpus)
         limits = (section.concurrency for section in sections.values())
@@ -48,12 +48,13 @@ class Server:
         self.start_seconds = 0.0
         self._key, self._name = secrets.token_hex(24), f"base-{secrets.token_hex(4)}"
         self._files: Files | None = None
+        self._surveyed = False
         self._running: Running | None = None
-        self._starts: SharedTasks[Running] = SharedTasks()
+        self._start_task: asyncio.Task[Running] | None = None
         self._surveys: SharedTasks[Files] = SharedTasks()
         self._places, self._door = asyncio.Semaphore(self.slots), asyncio.Lock()
         self._deaths, self._due_by = 0, 0.0
-        self._fatal: str | None = None
+        self.fatal: str | None = None
 
     @property
     def starting(self) -> bool:
@@ -64,13 +65,13 @@ class Server:
         """What identifies one of its models. Nothing is started."""
         self._program = command.program(alias, self._section)
         self._devices = command.devices(alias, self._section)
-        files = self._files = self._files or await self._surveys.join("", self._survey)
+        files = await self._surveys.join("", self._current_files)
         adapter = files.adapters.get(alias)
         return files.base.digest, adapter and adapter.digest, files.flags, self._section.context
 
     def served_name(self, alias: str) -> str:
-        if self._sections[alias].adapter:
-            return f"adapter-{list(self._sections).index(alias)}"
+        if self.sections[alias].adapter:
+            return f"adapter-{list(self.sections).index(alias)}"
         return self._name
 
     async def take_place(self, held: AsyncExitStack, alone: bool) -> None:
@@ -80,14 +81,25 @@ class Server:
                 await held.enter_async_context(self._places)
 
     async def running(self) -> Running:
-        if self._fatal:
-            raise RunError(self._fatal)
+        if self.fatal:
+            raise RunError(self.fatal)
         if self._running and not self._running.process.ended.done():
             return self._running
-        return await self._starts.join("", self._restart)
+        # A start goes on when its callers leave, as those of an edited queue will want it too.
+        if not self._start_task or self._start_task.done():
+            self._start_task = asyncio.create_task(self._restart())
+        return await asyncio.shield(self._start_task)
+
+    async def renew(self) -> None:
+        """Keep the process for another queue, which looks at the files afresh."""
+        self._surveyed = False
+        while self._running and self._running.clients:
+            await self._running.clients.popitem()[1].close()
 
     async def stop(self) -> None:
-        await self._starts.close()
+        if self._start_task:
+            self._start_task.cancel()
+            await asyncio.gather(self._start_task, return_exceptions=True)
         await self._clear_away()
 
     async def close(self) -> None:
@@ -104,9 +116,18 @@ class Server:
             await running.process.stop()
             self._running = None
 
+    async def _current_files(self) -> Files:
+        if not (self._files and self._surveyed):
+            if (files := await self._survey()) != self._files:
+                await self.stop()  # It holds other weights than the new fingerprint will stand for.
+                self._files, self.fatal = files, None
+            self._surveyed = True
+        assert self._files
+        return self._files
+
     async def _survey(self) -> Files:
         def survey(notify: weights.Notify) -> Files:
-            named = {alias: s.adapter for alias, s in self._sections.items() if s.adapter}
+            named = {alias: s.adapter for alias, s in self.sections.items() if s.adapter}
             adapters = {alias: weights.find(name, notify) for alias, name in named.items()}
             for adapter in adapters.values():
                 weights.lora_rank(adapter.folder)
@@ -169,13 +190,13 @@ class Server:
         except BaseException:
             await process.stop()
             raise
-        process.watch_for_hangs(self._name, min(s.timeout for s in self._sections.values()))
+        process.watch_for_hangs(self._name, min(s.timeout for s in self.sections.values()))
         self.start_seconds = time.monotonic() - began
         return process
 
     def _give_up(self, cause: str) -> RunError:
-        self._fatal = f"model {self.alias}: {cause}"
-        return RunError(self._fatal)
+        self.fatal = f"model {self.alias}: {cause}"
+        return RunError(self.fatal)
 
 
 def _contents(word: str, notify: weights.Notify) -> str:

@@ -54,6 +54,10 @@ class Turns:
             seat.calls -= 1
             seat.used_at = time.monotonic()
 
+    def forget(self, tenant: Tenant) -> None:
+        """It has stopped for good."""
+        self._seats.pop(tenant, None)
+
     async def close(self) -> None:
         await self._claims.close()
 
