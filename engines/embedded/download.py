@@ -21,18 +21,33 @@ LOG_SECONDS = 10
 def download(
     name: str, patterns: Sequence[str], folder_as: str, notify: Callable[[str], None]
 ) -> Path:
-    constants.HF_HUB_DISABLE_TELEMETRY = True
     notify(f"downloading {name} from Hugging Face, once")
     bar = None if sys.stderr.isatty() else _as_lines(name, notify)
     try:
-        return Path(
-            hub.snapshot_download(name, allow_patterns=list(patterns), token=False, tqdm_class=bar)
-        )
+        return _snapshot(name, patterns, tqdm_class=bar)
     except Exception as error:
         raise RunError(
             f"cannot download {name}: {_advice(error)}. Or run `hf download {shlex.quote(name)} "
             f"--local-dir FOLDER` where that works, and write {folder_as}"
         ) from None
+
+
+def downloaded(name: str, patterns: Sequence[str]) -> Path | None:
+    """The copy that is already here, which may be incomplete. The hub is not asked."""
+    try:
+        return _snapshot(name, patterns, local_files_only=True)
+    except (OSError, errors.HFValidationError):
+        return None
+
+
+def _snapshot(name: str, patterns: Sequence[str], **options: Any) -> Path:
+    """Without subfolders, which hold the same weights in other formats."""
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    return Path(
+        hub.snapshot_download(
+            name, allow_patterns=list(patterns), ignore_patterns="*/*", token=False, **options
+        )
+    )
 
 
 def _advice(error: Exception) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from visits.errors import InputError, RunError
+from visits.errors import InputError
 from visits.keys import content_key, file_digest
 
 DOWNLOADED = (".safetensors", ".json", ".jinja", ".model", ".tiktoken", ".txt", ".py")
@@ -62,32 +62,12 @@ def lora_rank(folder: Path) -> int:
 
 def _snapshot(name: str, notify: Notify) -> Path:
     """A copy that is already here is kept, so that a new revision never arrives unasked."""
-    from huggingface_hub import constants, snapshot_download
+    from engines.embedded.download import download, downloaded
 
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-
-    def fetch(local: bool) -> Path:
-        return Path(
-            snapshot_download(
-                name,
-                allow_patterns=[f"*{suffix}" for suffix in DOWNLOADED],
-                ignore_patterns="*/*",
-                token=False,
-                local_files_only=local,
-            )
-        )
-
-    with suppress(OSError):
-        if _is_whole(folder := fetch(local=True)):
-            return folder
-    notify(f"downloading {name} from Hugging Face, once")
-    try:
-        return fetch(local=False)
-    except Exception as error:
-        raise RunError(
-            f"cannot download {name} ({type(error).__name__}). Check the name, the network and the "
-            f"disk. For a gated model, sign in and run `hf download {name}` first"
-        ) from None
+    patterns = [f"*{suffix}" for suffix in DOWNLOADED]
+    if (folder := downloaded(name, patterns)) and _is_whole(folder):
+        return folder
+    return download(name, patterns, "FOLDER in place of its name", notify)
 
 
 def _is_whole(folder: Path) -> bool:

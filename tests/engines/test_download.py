@@ -6,6 +6,7 @@ import pytest
 from huggingface_hub import constants
 
 from engines.embedded import download as downloading
+from engines.vllm import weights
 from visits.errors import RunError
 
 COMMIT, WEIGHTS = "a" * 40, b"0" * 3_000_000
@@ -20,8 +21,9 @@ class Hub(BaseHTTPRequestHandler):
         if "/resolve/" in self.path:
             body = WEIGHTS
         elif "/tree/" in self.path:
-            entry = {"type": "file", "path": "model.bin", "size": len(WEIGHTS), "oid": COMMIT}
-            body = json.dumps([entry]).encode()
+            entry = {"type": "file", "size": len(WEIGHTS), "oid": COMMIT}
+            paths = "model.bin", "model.safetensors", "original/model.safetensors"
+            body = json.dumps([entry | {"path": path} for path in paths]).encode()
         else:
             body = json.dumps({"id": "owner/open", "sha": COMMIT}).encode()
         self.send_response(status)
@@ -63,6 +65,17 @@ def test_a_log_is_told_how_far_a_download_has_got(monkeypatch, capsys):
     assert (download("owner/open", lines.append) / "model.bin").read_bytes() == WEIGHTS
     assert lines[-1] == "downloading owner/open: 3 of 3 MB"
     assert not capsys.readouterr().err
+
+
+def test_vllms_weights_come_the_same_way_once_and_without_subfolders(monkeypatch):
+    monkeypatch.setattr(downloading, "LOG_SECONDS", 0)
+    lines = []
+    found = weights.find("owner/open", lines.append)
+    assert [path.name for path in found.folder.iterdir()] == ["model.safetensors"]
+    assert lines[-1] == "downloading owner/open: 3 of 3 MB"
+    assert weights.find("owner/open", pytest.fail) == found
+    with pytest.raises(RunError, match="it is gated"):
+        weights.find("owner/gated", print)
 
 
 @pytest.mark.parametrize(
