@@ -10,12 +10,13 @@ from searcher.views.trials import list_trials
 
 
 def write_report(log: Log, search_id: int | None, markdown: bool, with_text: bool) -> str:
-    with log.latest(search_id) as (connection, search):
+    with log.snapshot() as still, still.latest(search_id) as (connection, search):
+        night, regressed = night_view(still, search.id), failed_on_test(still, search.id)
         trials = list_trials(connection, search.id)
         written = notes(connection, search, None) if with_text else []
     html = environment.get_template("report.html").render(
-        night=night_view(log, search.id),
-        regressed=failed_on_test(log, search.id),
+        night=night,
+        regressed=regressed,
         trials=trials,
         notes=written,
         css=(files("api") / "static" / "style.css").read_text("utf-8"),

@@ -23,14 +23,16 @@ def router(log: Log) -> APIRouter:
 
     @pages.get("/knobs")
     def knobs_page(request: Request, search: SearchId = None, offset: Offset = 0) -> Response:
-        night = status(log, search)
+        with log.snapshot() as still:
+            night = status(still, search)
+            regressed = failed_on_test(still, search) if night["config"] else None
         values = night.get("values", [])
         return page(
             request,
             "knobs.html",
             values=values[offset : offset + ROWS],
             paging=(offset, ROWS, len(values)),
-            regressed=failed_on_test(log, search) if night["config"] else None,
+            regressed=regressed,
         )
 
     @pages.get("/searches")

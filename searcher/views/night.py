@@ -42,6 +42,11 @@ def failed_on_test(log: Log, search_id: int | None) -> Json:
 
 
 def night_view(log: Log, search_id: int | None = None) -> Json:
+    with log.snapshot() as still:
+        return _night(still, search_id)
+
+
+def _night(log: Log, search_id: int | None) -> Json:
     night = status(log, search_id) | {"judges": None, "gate": None}
     with log.reading() as connection:
         if connection is not None:  # `gate` and `judges` can have run where no search has.

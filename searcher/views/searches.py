@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ class Log:
                 address = pin if is_running(pin) else None
         self.address = address or address_of(read_queue_file(queue))
         self.files = queue.resolve(), Path(self.address.database.database or "")
+        self._held: list[Connection | None] = []
 
     def protect_inputs(self, out: Path | None) -> None:
         if not (out and out.exists()):
@@ -43,8 +45,19 @@ class Log:
             raise InputError(cause, out)
 
     @contextmanager
+    def snapshot(self) -> Iterator["Log"]:
+        """This log at one moment, however many views read it."""
+        with self.reading() as connection:
+            still = copy(self)
+            still._held = [connection]
+            yield still
+
+    @contextmanager
     def reading(self) -> Iterator[Connection | None]:
         """A snapshot of the store, or None if there is no store yet."""
+        if self._held:
+            yield self._held[0]
+            return
         # Opened anew each time, as a service may outlive the file.
         with closing(Database(self.address.database)) as database:
             if database.exists():

@@ -6,6 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
+from searcher.store.sqlite import Sqlite
 from tests.driving import Project
 from tests.nights_to_review import FULL, WHY, client_of, night_to_review, reviewed_night, ticket
 
@@ -87,3 +88,14 @@ def test_the_judges_findings_stand_beside_their_caveat(tmp_path):
         caveat = project.json("judges", "--limit", "1")["injected"]["caveat"]
     shown = text_of(soup_of(client_of(project).get("/").text).find(id="judges"))
     assert caveat in shown and "Alpha, all judges" in shown
+
+
+@pytest.mark.parametrize("path", ["/", "/knobs", "/trials", "/trials/1", "/searches", "report"])
+def test_each_page_and_the_report_read_one_snapshot(project, monkeypatch, path):
+    snapshots, begin = [], Sqlite.begin_reading
+    monkeypatch.setattr(Sqlite, "begin_reading", lambda *given: snapshots.append(begin(*given)))
+    if path == "report":
+        assert project.cli("report", "--with-text").code == 0
+    else:
+        assert client_of(project).get(path).status_code == 200
+    assert len(snapshots) == 1
