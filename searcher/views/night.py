@@ -12,6 +12,7 @@ from searcher.views.searches import Json, Log
 from searcher.views.selection import Selection
 from searcher.views.status import status
 from searcher.views.trials import count_trials, list_trials
+from searcher.views.verdict import deciding_audit
 
 MOST_TRIALS = 20
 """Of one kind on a page; the list of trials has them all."""
@@ -76,7 +77,7 @@ def _cannot_claim(night: Json, definition: Json) -> list[str]:
         )
     if sum(night["baseline"].get(knob) != value for knob, value in night["config"].items()) > 1:
         doubts.append("That each change helps by itself: an audit measures them together.")
-    for check in night["audits"][-1]["guardrails"] if night["audits"] else ():
+    for check in deciding_audit(night["audits"])["guardrails"] if night["audits"] else ():
         if (bound := check["harm_bound"]) is None or bound > 0:
             size = "any size" if bound is None else f"up to {figure(bound, '')} a visit"
             doubts.append(f"That {check['metric']} is unharmed: harm of {size} is not ruled out.")

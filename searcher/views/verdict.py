@@ -16,12 +16,16 @@ def audits_of(connection: Connection, search: Row[Any], config_id: int) -> list[
     return [row.evidence | {"at": moment(row.created_at)} for row in rows]
 
 
+def deciding_audit(looks: list[Json]) -> Json:
+    """The latest, unless one found the config worse: no later one washes that out."""
+    return next((audit for audit in looks if audit["verdict"] == Verdict.WORSE), looks[-1])
+
+
 def verdict_on(connection: Connection, search: Row[Any], config_id: int) -> Json:
-    """The latest audit speaks, unless one found the config worse: no later one washes that out.
-    Only an audit's figure is ever called the gain."""
+    """Only an audit's figure is ever called the gain."""
     looks = audits_of(connection, search, config_id)
     if looks:
-        audit = next((a for a in looks if a["verdict"] == Verdict.WORSE), looks[-1])
+        audit = deciding_audit(looks)
         verdict, sentence, gain = audit["verdict"], audit["sentence"], audit["gain"]
         return {"verdict": verdict, "sentence": sentence, "gain": gain, "audits": looks}
     verdict, sentence = Verdict.UNAUDITED, f"No gain can be claimed: {_why_unaudited(search)}."
