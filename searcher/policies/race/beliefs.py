@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit, softmax, stdtr
 
 from searcher.policies.race.noise import Noise
@@ -40,15 +41,16 @@ def believe(
     candidates: Ints,
     rng: np.random.Generator,
 ) -> Beliefs:
-    contrasts = terms.dense(candidates) - terms.dense(incumbent[None])
+    contrasts = np.subtract(terms.held(candidates), terms.held(incumbent[None]), dtype=float)
     moved = candidates != incumbent
     others = ((incumbent > 0) & ~moved).sum(axis=1)
     met = others * ((candidates > 0) * moved + 1 * (incumbent > 0) * moved).sum(axis=1)
     unseen = posterior.interaction * (met - np.abs(contrasts[:, terms.singles :]).sum(axis=1))
 
-    mean, roots = contrasts @ posterior.mean, contrasts @ posterior.root
+    sparse = csr_array(contrasts)
+    mean, roots = sparse @ posterior.mean, sparse @ posterior.root
     variance = np.sum(roots**2, axis=1) + unseen
-    before = np.sum(contrasts @ posterior.prior * contrasts, axis=1) + unseen
+    before = np.sum(sparse @ posterior.prior * contrasts, axis=1) + unseen
     # Savage and Dickey: the log Bayes factor for an effect is how far the density at zero fell.
     support = (mean**2 / variance + np.log(variance / before)) / 2
     idle = IDLE[:, None]

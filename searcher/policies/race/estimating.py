@@ -1,5 +1,7 @@
 """An estimate and an outcome for every value, whether or not it had a trial."""
 
+from threadpoolctl import threadpool_limits
+
 from evaluators.paired import Difference
 from knobs.space import Move
 from searcher.estimate import Estimate
@@ -20,6 +22,8 @@ class Estimator:
 
     def __init__(self) -> None:
         self._night: Night | None = None
+        # The policies' matrices are small: more threads spin, and take three times the CPU.
+        threadpool_limits(1, "blas")
 
     def estimates(self, night: Night) -> list[Estimate]:
         effects = self._measured(night)

@@ -83,8 +83,8 @@ class Outlook:
         self.fit, self._incumbent = fit, night.incumbent
         self.moves = list(night.space.moves(night.incumbent))
         self.index = {move: index for index, move in enumerate(self.moves)}
-        self.stamp = [len(fit.sample), night.decided, len(self.moves)]
-        """Differs between any two outlooks on which scouts could be dealt differently."""
+        self.stamp = [len(fit.sample), night.parent, len(self.moves)]
+        """Scouting that has run dry is taken up again once this differs."""
         self.knobs = np.array([move.knob for move in self.moves], dtype=np.intp)
         self.values = np.array([move.value for move in self.moves], dtype=np.intp)
         self.runs = np.zeros(len(self.moves), dtype=np.intp)
@@ -97,6 +97,8 @@ class Outlook:
         """The chance that a move gains."""
         scale = fit.noise.scale if fit.noise else 1.0
         self.worth = WORTH * scale * float(np.sqrt(2 / max(len(night.cohort.test), 1)))
+        self.hope = self.beliefs.real * self.beliefs.above(self.worth)
+        """The chance that a move's gain is worth having."""
         self.bar = bar(len(fit.sample), len(night.cohort.test), night.parent is None, night.guarded)
         self.open, self.untried, self._scouted = np.ones((3, len(self.moves)), dtype=bool)
         """Whether a move may have a trial, and whether it has had none on this incumbent."""

@@ -8,6 +8,7 @@ from searcher.policies.race.sample import Flags
 from searcher.policies.race.scouting import BLOCK
 from searcher.policies.race.trying import cost_of_test
 from searcher.states import Reason
+from searcher.trial import Trial
 
 PATIENCE = 1.5
 """How much the risk of not taking the best move first weighs against scouting on."""
@@ -78,8 +79,11 @@ def out_of_reach(night: Night) -> bool:
 
 
 def hopeful(outlook: Outlook) -> Move | None:
-    gains = (outlook.chance >= 0.5) & (outlook.beliefs.mean >= outlook.worth)
-    return outlook.best(outlook.untried & gains)
+    return outlook.best(outlook.untried & _hoped(outlook))
+
+
+def _hoped(outlook: Outlook) -> Flags:
+    return (outlook.chance >= 0.5) & (outlook.beliefs.mean >= outlook.worth)
 
 
 def _last_call(night: Night) -> bool:
@@ -91,6 +95,18 @@ def _last_call(night: Night) -> bool:
     return night.room < cost_of_test(night, None) + trial + BLOCK
 
 
-def may_speculate(night: Night) -> bool:
-    """The running trial has first call on the budget."""
-    return night.room >= 2 * len(night.cohort.validation) + 3 * len(night.cohort.test) + 2 * AMPLE
+def spare(night: Night, outlook: Outlook, trial: Trial | None) -> float:
+    """How much of the budget may go on keeping a server busy. The running trial has first call on
+    it, and then a trial for each other knob that is hoped to gain."""
+    validation, test = night.cohort.validation, len(night.cohort.test)
+    if (left := night.room) > 4 * (len(validation) + test):
+        return left
+    knobs = set(outlook.knobs[outlook.open & _hoped(outlook)].tolist())
+    if trial:
+        if (left := left - cost_of_test(night, trial.config)) < 0:
+            return night.room
+        if night.guarded:
+            left -= len(night.wanted([trial.incumbent, trial.config], validation))
+        knobs.discard(trial.move.knob)
+    pairs = len(validation) if night.guarded else min(len(validation), AMPLE // 2)
+    return left - (test + pairs) * len(knobs) if left >= test else left

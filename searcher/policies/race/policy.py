@@ -9,12 +9,13 @@ from searcher.estimate import Estimate
 from searcher.night import Ask, Night
 from searcher.policies.race import pacing, ranges, scouting
 from searcher.policies.race.estimating import Estimator
-from searcher.policies.race.judging import AMPLE, FEWEST, SLACK
+from searcher.policies.race.filling import as_scouts, meanwhile, next_pairs
+from searcher.policies.race.judging import FEWEST
 from searcher.policies.race.ledger import Ledger
 from searcher.policies.race.outlook import Fit, Outlook
 from searcher.policies.race.sample import Ints
 from searcher.policies.race.scouting import BLOCK
-from searcher.policies.race.trying import carry_on, next_visits
+from searcher.policies.race.trying import carry_on
 from searcher.states import Purpose
 from searcher.trial import Trial
 from visits.types import Slice
@@ -73,12 +74,14 @@ class Race:
             rank[visit] = met[night.cohort.patients[visit]]
             met[night.cohort.patients[visit]] += 1
         self._order: list[int] = sorted(shuffled, key=rank.__getitem__)
+        self._pairing = self._order[::-1]  # Trials begin with the visits that scouts reach last.
 
     def _outlook(self, night: Night, growth: float = GROWTH) -> Outlook:
         memory, length = night.memory, len(night.evidence.validation_log)
         fitted = memory.setdefault("fitted", length)
-        # A fit's own cost grows fast with the number of values, so large spaces wait for more.
-        gap = sum(len(knob.values) for knob in night.space.knobs) ** 2 // 2500
+        # A fit's own cost grows with the cube of the number of values, so large spaces wait.
+        values = sum(len(knob.values) for knob in night.space.knobs)
+        gap = min(values**3 // 250_000, values)
         due = length >= fitted * growth and length >= fitted + gap
         if due or length < fitted:
             memory["fitted"] = fitted = length
@@ -102,14 +105,14 @@ class Race:
             and (ask.config in arms if testing else ask.visit in validation)
             for ask in reversed(night.pending)
         ):
-            return self._meanwhile(night)
+            return meanwhile(night, self._outlook(night), trial, self._pairing, self._scout)
         if trial:
             outlook = self._outlook(night, GROWTH if testing else TRIAL_GROWTH)
-            asks = carry_on(night, trial, outlook, self._order[::-1])
+            asks = carry_on(night, trial, outlook, self._pairing)
             if trial not in night.running:
                 return None
             if trial.reached is Slice.TEST and not testing:
-                return self._next_pairs(night, outlook, trial.config) + asks
+                return next_pairs(night, outlook, trial, self._pairing) + asks
             if testing or not pacing.may_wait(night, trial.move, outlook):
                 return asks
             del memory["focus"]
@@ -127,7 +130,7 @@ class Race:
             if not night.pending:
                 memory["round"] = night.seen
             asks = self._scout(night, outlook)
-            return self._next_pairs(night, outlook, night.incumbent) + asks if asks else None
+            return next_pairs(night, outlook, None, self._pairing) + asks if asks else None
         return self._wind_up(night, outlook)
 
     def _focus(self, night: Night) -> Trial | None:
@@ -168,7 +171,7 @@ class Race:
         if not configs:
             return []
         visit = self._order[night.memory.get("turn", 0) % len(self._order)]
-        return _as_scouts(night.wanted([*configs, night.incumbent], [visit]))
+        return as_scouts(night.wanted([*configs, night.incumbent], [visit]))
 
     def _scout(self, night: Night, outlook: Outlook) -> list[Ask]:
         memory = night.memory
@@ -186,49 +189,9 @@ class Race:
                 _contrast(table, night, outlook.doubted, rng)
             configs = [_allowed(night, tuple(row), rng) for row in table.tolist()]
             if asks := night.wanted(configs, [self._order[turn % len(self._order)]]):
-                return _as_scouts(asks)
+                return as_scouts(asks)
         memory["dry"] = outlook.stamp
         return []
-
-    def _meanwhile(self, night: Night) -> list[Ask]:
-        """Keep the server busy while a trial's results come in."""
-        if not pacing.may_speculate(night):
-            return []
-        trial, outlook = self._focus(night), self._outlook(night)
-        if trial is None:
-            return self._scout(night, outlook)
-        if trial.reached is Slice.TEST:
-            move = pacing.next_up(night, outlook, trial.move)
-            needed = self._ahead(night, trial.config, move) if move else []
-            return needed or self._scout(night, outlook)
-        likely = outlook.chance[outlook.index[trial.move]] >= outlook.bar
-        return (
-            (self._ahead(night, trial.incumbent, trial.move) if likely else [])
-            or self._scout(night, outlook)
-            or _as_scouts(next_visits(night, trial, self._order[::-1], FEWEST))
-        )
-
-    def _ahead(self, night: Night, incumbent: Config, move: Move) -> list[Ask]:
-        """What a move that leads is sure to need. Nothing reads a test result until its trial has
-        led on validation."""
-        arms = [incumbent, move.on(incumbent)]
-        if not night.space.allows(arms[1]):
-            return []
-        pairs = self._order[::-1] if night.guarded else self._order[-FEWEST:]
-        needed = _as_scouts(night.wanted(arms, pairs))
-        return (needed or night.wanted(arms, night.cohort.test))[: max(BLOCK, night.lookahead // 8)]
-
-    def _next_pairs(self, night: Night, outlook: Outlook, incumbent: Config) -> list[Ask]:
-        """The pairs of the trial that is likely to come next, on this incumbent or the one to be.
-        They are in by the time that it opens, so that a wide server never waits for them."""
-        visits = min(night.lookahead // 5, AMPLE // 2)
-        if visits < FEWEST or not pacing.may_speculate(night):
-            return []
-        same = np.equal(incumbent, night.incumbent)[outlook.knobs]
-        move = outlook.best(outlook.open & same & (outlook.chance >= outlook.bar - 2 * SLACK))
-        if move is None or not night.space.allows(config := move.on(incumbent)):
-            return []
-        return _as_scouts(night.wanted([incumbent, config], self._order[-visits:]))
 
     def _wind_up(self, night: Night, outlook: Outlook) -> list[Ask] | None:
         """Scouts have no more to give: settle by trials what is still open."""
@@ -275,7 +238,3 @@ def _allowed(night: Night, config: Config, rng: np.random.Generator) -> Config:
         knob = changed[rng.integers(len(changed))]
         config = Move(knob, night.incumbent[knob]).on(config)
     return config
-
-
-def _as_scouts(asks: list[Ask]) -> list[Ask]:
-    return [Ask(ask.config, ask.visit, Purpose.SCOUT) for ask in asks]

@@ -39,13 +39,15 @@ def pool(sample: Sample, terms: Terms, noise: Noise) -> Information:
             real = np.arange(width) < sizes[batch, None]
             rows = starts[batch, None] + np.arange(width) * real
             flat = rows.ravel()
-            columns = terms.dense(sample.configs[flat]), noise.scores[flat], np.ones(len(flat))
-            design = np.column_stack(columns) * real.reshape(-1, 1)
+            held = terms.held(sample.configs[flat] * real.reshape(-1, 1))
+            ends = np.column_stack([noise.scores[flat], np.ones(len(flat))]) * real.reshape(-1, 1)
+            design = np.hstack([held, ends])
             covariance = _covariance(sample, rows, noise) * (real[:, :, None] & real[:, None, :])
             covariance += np.eye(width) * ~real[:, :, None]
             weighted = np.linalg.inv(covariance) @ design.reshape(*rows.shape, -1)
-            across = csr_array(design).T if count > SPARSE else design.T
-            total += across @ weighted.reshape(design.shape)
+            weighted = weighted.reshape(design.shape)
+            total[:count] += (csr_array(held) if count > SPARSE else design[:, :count]).T @ weighted
+            total[count:] += ends.T @ weighted
     total = (total + total.T) / 2
     total -= np.outer(total[-1], total[-1]) / total[-1, -1]  # The grand mean is of no interest.
     return Information(total[:count, :count], total[:count, count])

@@ -53,7 +53,8 @@ def infer(information: Information, form: Floats, spread: float) -> Posterior:
     """The size of effects, and then of interactions, each by its marginal likelihood."""
     singles, precision, pull = len(form), information.precision, information.pull
     root = np.linalg.cholesky(form)
-    strengths, axes = np.linalg.eigh(root.T @ precision[:singles, :singles] @ root)
+    whitened = root.T @ precision[:singles, :singles] @ root
+    strengths, axes = np.linalg.eigh(whitened)
     strengths, axes = np.maximum(strengths, 0), root @ axes
     pulls = axes.T @ pull[:singles]
     sizes = np.geomspace(SMALLEST, 2 * max(spread, 1.0), 24)
@@ -67,12 +68,17 @@ def infer(information: Information, form: Floats, spread: float) -> Posterior:
     support = _support(np.maximum(left, 0), left_pulls, size * INTERACTIONS) + HIERARCHY
     interaction = float(size * np.exp(softmax(support) @ np.log(INTERACTIONS))) ** 2
 
-    whiten = block_diag(size * root, np.sqrt(interaction) * np.eye(len(left)))
-    lower = np.linalg.cholesky(whiten.T @ precision @ whiten + np.eye(len(pull)))
+    pairs, across = (
+        np.eye(len(left)),
+        size * interaction**0.5 * (root.T @ precision[:singles, singles:]),
+    )
+    whiten = block_diag(size * root, interaction**0.5 * pairs)
+    gained = [[size**2 * whitened, across], [across.T, interaction * precision[singles:, singles:]]]
+    lower = np.linalg.cholesky(np.block(gained) + np.eye(len(pull)))
     return Posterior(
         mean=whiten @ cho_solve((lower, True), whiten.T @ pull, check_finite=False),
         root=solve_triangular(lower, whiten.T, lower=True, check_finite=False).T,
-        prior=whiten @ whiten.T,
+        prior=block_diag(size**2 * form, interaction * pairs),
         interaction=interaction,
         matters=matters,
     )

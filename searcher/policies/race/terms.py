@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from searcher.policies.race.sample import Floats, Ints
+from searcher.policies.race.sample import Flags, Ints
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,10 @@ class Terms:
         ends = np.concatenate([[0], np.cumsum(changed.sum(axis=1))])
         return csr_array((np.ones(len(columns)), columns, ends), (len(configs), self.singles))
 
-    def dense(self, configs: Ints) -> Floats:
+    def held(self, configs: Ints) -> Flags:
         """The whole design matrix."""
-        held = configs[:, self.knobs] == self.values
-        return np.hstack([held, held[:, self.pairs[0]] & held[:, self.pairs[1]]], dtype=float)
+        columns, (rows, knobs) = self.starts - 1, np.nonzero(configs)
+        held = np.zeros((len(configs), self.singles + self.pairs.shape[1]), dtype=bool)
+        held[rows, columns[knobs] + configs[rows, knobs]] = True
+        held[:, self.singles :] = held[:, self.pairs[0]] & held[:, self.pairs[1]]
+        return held

@@ -112,7 +112,7 @@ def _standing(
     if (gain := comparison.gain) is None:
         return Standing.OPEN
     index, beliefs = outlook.index[trial.move], outlook.beliefs
-    hope = float(beliefs.above(outlook.worth)[index])
+    hope = float(outlook.hope[index])
     if is_idea or outlook.prone[index]:  # These are owed a trial, whatever the model thinks.
         hope = 1.0 if comparison.unreliable else gain.chance_above(outlook.worth)
     # A guarded trial has to lead twice: once to earn all of validation, and again at its end.
