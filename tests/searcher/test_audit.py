@@ -1,5 +1,6 @@
 import csv
 import random
+import re
 
 import numpy as np
 import pytest
@@ -79,6 +80,16 @@ def test_export_refuses_a_worse_config_unless_its_trial_is_named(tmp_path):
     project.behave(BEHAVIOUR.format(audited=0, harm=0))
     assert project.json("audit", fresh_table(project, ["f1", "f2"]))["verdict"] == "not_shown"
     assert project.cli("export").code == 1
+
+
+def test_the_report_bounds_harm_by_the_audit_that_gives_the_verdict(tmp_path):
+    project = night(tmp_path, harm=1)
+    assert project.json("run")["verdict"] == "worse"
+    before = project.cli("report").out
+    project.behave(BEHAVIOUR.format(audited=5, harm=0))
+    project.json("audit", fresh_table(project, map("f{}".format, range(12))))
+    bounds = re.compile("That harm is unharmed: .*").findall
+    assert bounds(project.cli("report").out) == bounds(before) != []
 
 
 def test_only_a_further_config_widens_the_interval(tmp_path):
