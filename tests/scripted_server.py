@@ -102,7 +102,9 @@ class ScriptedServer:
 
 def _request(content_type, body):
     if not content_type.startswith("multipart/"):
-        return json.loads(body)
+        with suppress(ValueError):
+            return json.loads(body)
+        return None
     parts = message_from_bytes(
         f"Content-Type: {content_type}\r\n\r\n".encode() + body
     ).get_payload()
@@ -156,12 +158,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         script = self.server.script
         script.headers.append({name.lower(): value for name, value in self.headers.items()})
-        length = int(self.headers["Content-Length"])
+        length = int(self.headers.get("Content-Length", 0))
         body = self.rfile.read(length)
         if script.down or len(body) < length:
             self._send(Reply(drop=True), {})
+        elif not isinstance(request := _request(self.headers.get("Content-Type", ""), body), dict):
+            self._send(Reply("Not a request.", status=400, headers={"Connection": "close"}), {})
         else:
-            request = _request(self.headers["Content-Type"], body)
             self._send(script.refusal(self.path, self.headers) or script._answer(request), request)
 
     def _send(self, reply, request):
