@@ -97,6 +97,7 @@ def _connection_to(address: Address) -> Iterator[Connection]:
     try:
         connection = server.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         try:
+            server.adopt(connection)  # So that the server soon notices if this machine goes.
             yield connection
         finally:
             connection.invalidate()  # Closing would fail if the server had dropped it meanwhile.
