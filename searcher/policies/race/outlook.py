@@ -36,8 +36,9 @@ ARGUABLE = 0.9
 """Below this chance of harm, a vetoed value is worth another trial."""
 APPEAL = 1.5
 """A veto is looked at again on the same incumbent once the log has grown by this factor."""
-SEEN = 8
-"""No value is given up before it has run this often."""
+SEEN, SEEN_SHARE = 8, 0.1
+"""No value is given up before it has run this often, and on this share of a test slice's visits:
+the more visits, the smaller a gain worth having."""
 
 
 class Fit:
@@ -49,13 +50,16 @@ class Fit:
         self.sample = ledger.sample(length)
         self.terms = self._singles = Terms.of([len(knob.values) for knob in knobs])
         self.noise = self.posterior = None
+        self.worth = WORTH * float(np.sqrt(2 / max(len(night.cohort.test), 1)))
+        """The least gain worth having, in units of noise."""
         if self.terms.singles and len(scored := self.sample.scored) > 1:
             noise = learn_noise(scored, self.terms, robust)
             if noise.spread:
                 self.terms = self.terms.with_pairs(scored.configs, PAIRS)
                 places = {i: ranges.positions(knob) for i, knob in enumerate(knobs) if knob.range}
                 information, form = pool(scored, self.terms, noise), shape(self.terms, places)
-                self.noise, self.posterior = noise, infer(information, form, noise.spread)
+                self.noise = noise
+                self.posterior = infer(information, form, noise.spread, self.worth)
 
     @cached_property
     def harms(self) -> dict[str, Effects]:
@@ -95,15 +99,15 @@ class Outlook:
         self.beliefs = self._believe(night)
         self.chance = self.beliefs.real * self.beliefs.above(0.0)
         """The chance that a move gains."""
-        scale = fit.noise.scale if fit.noise else 1.0
-        self.worth = WORTH * scale * float(np.sqrt(2 / max(len(night.cohort.test), 1)))
+        self.worth = fit.worth * (fit.noise.scale if fit.noise else 1.0)
         self.hope = self.beliefs.real * self.beliefs.above(self.worth)
         """The chance that a move's gain is worth having."""
         self.bar = bar(len(fit.sample), len(night.cohort.test), night.parent is None, night.guarded)
         self.open, self.untried, self._scouted = np.ones((3, len(self.moves)), dtype=bool)
         """Whether a move may have a trial, and whether it has had none on this incumbent."""
         self._limit(night)
-        self.unseen = self._scouted & (self.runs < min(SEEN, len(night.cohort.validation)))
+        seen = max(SEEN, SEEN_SHARE * len(night.cohort.test))
+        self.unseen = self._scouted & (self.runs < min(seen, len(night.cohort.validation)))
 
     @cached_property
     def prospect(self) -> float:
