@@ -74,8 +74,8 @@ class Evaluator:
         return Evaluation(row.id, self.goal.result(scores_in(row), row.signature, carried))
 
     async def evaluate(self, config: Config, visit: Visit, visit_id: int) -> Evaluation:
-        config_id = self.configs.id_of(config)
-        row = self.database.look_up(_FIND, {"c": config_id, "v": visit_id})
+        config_id, is_new = self.configs.enter(config)
+        row = None if is_new else self.database.look_up(_FIND, {"c": config_id, "v": visit_id})
         if row and (earlier := self.stored(row)).result.failure is None:
             return earlier
         started = time.perf_counter()
@@ -90,10 +90,9 @@ class Evaluator:
             **_score_columns(scores),
             **_text_columns(output if isinstance(output, Output) else Output(), visit),
         }
-        with self.database.writing() as connection:
-            key = connection.execute(_KEEP, new).inserted_primary_key
-        assert key is not None
-        return Evaluation(key[0], self.goal.result(scores, new["signature"]))
+        id = self.database.add(_KEEP, new)
+        assert id is not None
+        return Evaluation(id, self.goal.result(scores, new["signature"]))
 
 
 def slots_of(pipeline: Pipeline, scorer: Scorer) -> int:

@@ -27,7 +27,7 @@ from visits.types import Slice
 
 CHECKPOINT_SECONDS = 1.0
 ESTIMATE_SECONDS = 10.0
-ESTIMATE_SHARE = 0.02
+ESTIMATE_SHARE = 0.01
 """Of the night, at most. Estimates cost more as results gather, and hold up calls meanwhile."""
 TICK_SECONDS = 0.2
 

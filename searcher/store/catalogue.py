@@ -69,9 +69,14 @@ class Configs:
         return Configs(self._database, space, self.context, self._weights)
 
     def id_of(self, config: Config) -> int:
+        return self.enter(config)[0]
+
+    def enter(self, config: Config) -> tuple[int, bool]:
+        """Its id, and whether it was new to the store just now."""
+        new = False
         if config not in self._ids:
-            self._ids[config] = self._store(config)
-        return self._ids[config]
+            self._ids[config], new = self._store(config)
+        return self._ids[config], new
 
     def known(self, connection: Connection) -> dict[int, Config]:
         """Every stored config that this space still has: none with an edited or removed value."""
@@ -101,7 +106,7 @@ class Configs:
     def _marks(self, config: Config) -> dict[str, str]:
         return {k: self._mark(k, value) for k, value in self._space.values(config).items()}
 
-    def _store(self, config: Config) -> int:
+    def _store(self, config: Config) -> tuple[int, bool]:
         values, marks = self._space.values(config), self._marks(config)
         key = content_key(self.context, marks)
         names = {knob: value.name for knob, value in values.items()}
@@ -117,9 +122,12 @@ class Configs:
             if marks[knob] not in self._stored
         ]
         row = {"key": key, "context": self.context, "fingerprints": marks, "names": names}
-        with self._database.writing() as connection:
-            insert_new(connection, knob_values, new_values)
-            insert_new(connection, configs, [row])
-            id: int = connection.execute(_CONFIG_ID, {"key": key}).scalar_one()
-        self._stored.update(marks.values())
-        return id
+        if new_values:
+            with self._database.writing() as connection:
+                insert_new(connection, knob_values, new_values)
+            self._stored.update(marks.values())
+        if id := self._database.add(_unless_there(self._database.dialect, configs), row):
+            return id, True
+        found = self._database.look_up(_CONFIG_ID, {"key": key})
+        assert found is not None
+        return found.id, False

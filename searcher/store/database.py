@@ -19,6 +19,7 @@ class Database:
 
     def __init__(self, url: URL) -> None:
         self._place, self._backend = shown(url), _backend(url)
+        self.dialect = self._backend.engine.dialect.name
         self._writer: Connection | None = None
         self._current = False
         self._lost: str | None = None
@@ -47,16 +48,16 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """Always on the same connection."""
-        with self._explaining():
-            if self._writer is None:
-                self._backend.create()
-                self._upgrade()
-                writer = self._backend.engine.connect()
-                self._backend.adopt(writer)
-                self._writer = writer
-            with self._writer.begin():
-                self._backend.begin_writing(self._writer)
-                yield self._writer
+        with self._explaining(), (writer := self._open_writer()).begin():
+            self._backend.begin_writing(writer)
+            yield writer
+
+    def add(self, insert: Executable, row: Mapping[str, Any]) -> int | None:
+        """Commit one row, and return its id if it was new. One statement needs no turn."""
+        with self._explaining(), (writer := self._open_writer()).begin():
+            done = writer.execute(insert, row, execution_options={"preserve_rowcount": True})
+            key = done.inserted_primary_key if done.rowcount else None
+        return key[0] if key else None
 
     def close(self) -> None:
         """The next use opens it anew."""
@@ -64,6 +65,15 @@ class Database:
             self._writer.close()
         self._writer = self._lost = None
         self._backend.engine.dispose()
+
+    def _open_writer(self) -> Connection:
+        if self._writer is None:
+            self._backend.create()
+            self._upgrade()
+            writer = self._backend.engine.connect()
+            self._backend.adopt(writer)
+            self._writer = writer
+        return self._writer
 
     def _upgrade(self) -> None:
         """Nothing is changed until the database is known to be ours."""

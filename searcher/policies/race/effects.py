@@ -58,15 +58,16 @@ def measure(sample: Sample, terms: Terms) -> Effects | None:
     known = strengths > 1e-6
     covariance = axes / np.where(known, strengths, 1 / vague) @ axes.T
     mean = axes[:, known] @ (axes[:, known].T @ information.pull / strengths[known])
-    rows, columns = terms.sparse(sample.configs).nonzero()
-    met = np.unique(sample.visits[rows] * terms.singles + columns) % terms.singles
+    met = np.zeros((sample.visits.max() + 1, terms.singles), dtype=bool)
+    for start, values in zip(terms.starts, sample.configs.T, strict=True):
+        met[sample.visits[values > 0], start + values[values > 0] - 1] = True
     patients = len(np.unique(sample.patients))
     unit = noise.scale**2 if noise.spread else 1e-30
     return Effects(
         terms,
         mean * noise.scale,
         covariance * unit,
-        np.bincount(met, minlength=terms.singles),
+        met.sum(axis=0),
         unknown=vague / 1e4 * unit,
         freedom=min(round(noise.freedom), patients - 1),
         pair=2 * (noise.own + noise.fit) * unit,

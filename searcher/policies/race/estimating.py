@@ -13,9 +13,6 @@ from searcher.policies.race.terms import Terms
 from searcher.states import Outcome, Reason
 from searcher.trial import Trial
 
-GROWTH = 1.05
-"""While a search runs, effects are measured again when its log has grown by this factor."""
-
 
 class Estimator:
     """Serves any policy, and never touches what a policy decides by."""
@@ -47,7 +44,7 @@ class Estimator:
             self._length, self._sizes = 0, list[int]()
         length = len(night.evidence.validation_log)
         sizes = [len(knob.values) for knob in night.space.knobs]
-        if sizes != self._sizes or length > self._length * (GROWTH if night.pending else 1):
+        if (length, sizes) != (self._length, self._sizes):
             self._length, self._sizes = length, sizes
             self._effects = measure(self._ledger.sample(length), Terms.of(sizes))
         return self._effects

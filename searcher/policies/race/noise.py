@@ -12,6 +12,7 @@ from searcher.policies.race.terms import Terms
 CLIP = 2.5
 """Beyond this many standard deviations, a residual counts for less the larger it is."""
 ROUNDS = 8
+DENSE = 8
 QUIETEST = 1e-3
 """Noise is taken to be at least this share of the spread, which keeps exact scores solvable."""
 
@@ -55,9 +56,9 @@ def learn_noise(sample: Sample, terms: Terms, robust: bool) -> Noise:
     scores = scores / spread
     design = terms.sparse(sample.configs)
     across = design.T.tocsr()
-    rows = np.arange(len(sample) + 1)
-    sums = across @ csr_array((sizes[visits] ** -0.5, visits, rows))
-    strengths, axes = np.linalg.eigh((across @ design - sums @ sums.T).toarray())
+    rows = np.arange(len(sample) + 1, dtype=np.int32)
+    sums = across @ csr_array((sizes[visits] ** -0.5, visits.astype(np.int32), rows))
+    strengths, axes = np.linalg.eigh((across @ design).toarray() - _gram(sums))
     strengths = np.where(strengths > 1e-9, strengths, np.inf)
     penalty, limit, tamed = 4.0, math.inf, scores
     for _ in range(ROUNDS):
@@ -98,6 +99,14 @@ def learn_noise(sample: Sample, terms: Terms, robust: bool) -> Noise:
         freedom=freedom,
         clipped=float(1 - variance * freedom / max(float(raw @ raw), variance * freedom)),
     )
+
+
+def _gram(matrix: csr_array) -> Floats:
+    """Once most values have met most visits, the dense product is many times the faster."""
+    if matrix.nnz * DENSE < math.prod(matrix.shape):
+        return np.asarray((matrix @ matrix.T).toarray())
+    dense = matrix.toarray()
+    return np.asarray(dense @ dense.T)
 
 
 def _split(sample: Sample, visits: Ints, residuals: Floats) -> tuple[float, float]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from searcher.policies.race.noise import Noise
-from searcher.policies.race.sample import Floats, Ints, Sample, runs
+from searcher.policies.race.sample import Flags, Floats, Ints, Sample, runs
 from searcher.policies.race.terms import Terms
 
 WIDTHS = np.array([2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128])
@@ -46,11 +46,16 @@ def pool(sample: Sample, terms: Terms, noise: Noise) -> Information:
             covariance += np.eye(width) * ~real[:, :, None]
             weighted = np.linalg.inv(covariance) @ design.reshape(*rows.shape, -1)
             weighted = weighted.reshape(design.shape)
-            total[:count] += (csr_array(held) if count > SPARSE else design[:, :count]).T @ weighted
+            total[:count] += (_sparse(held) if count > SPARSE else design[:, :count]).T @ weighted
             total[count:] += ends.T @ weighted
     total = (total + total.T) / 2
     total -= np.outer(total[-1], total[-1]) / total[-1, -1]  # The grand mean is of no interest.
     return Information(total[:count, :count], total[:count, count])
+
+
+def _sparse(held: Flags) -> csr_array:
+    cells = np.flatnonzero(held)  # Five times as fast as SciPy's own search.
+    return csr_array((np.ones(len(cells)), np.divmod(cells, held.shape[1])), held.shape)
 
 
 def _covariance(sample: Sample, rows: Ints, noise: Noise) -> Floats:

@@ -46,8 +46,8 @@ class Terms:
     def sparse(self, configs: Ints) -> csr_array:
         """The values' columns of the design matrix."""
         changed = configs > 0
-        columns = (configs + self.starts - 1)[changed]
-        ends = np.concatenate([[0], np.cumsum(changed.sum(axis=1))])
+        columns = np.add(configs, self.starts - 1, dtype=np.int32)[changed]
+        ends = np.concatenate([[0], np.cumsum(changed.sum(axis=1))], dtype=np.int32)
         return csr_array((np.ones(len(columns)), columns, ends), (len(configs), self.singles))
 
     def held(self, configs: Ints) -> Flags:
