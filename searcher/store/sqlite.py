@@ -12,7 +12,6 @@ from sqlalchemy.exc import DBAPIError
 from searcher.store.backend import new_engine
 from visits.errors import InputError, RunError
 
-CACHE_KIB = 16_000
 _CAUSES = {
     "SQLITE_FULL": "the disk is full; make room, and run the command again",
     "SQLITE_IOERR": "the disk is full or failing; make room, and run the command again",
@@ -59,8 +58,6 @@ class Sqlite:
                         path.chmod(0o600)
         with writer.begin():
             writer.exec_driver_sql("PRAGMA journal_mode=WAL")
-            # Keys are digests, so a long night's writes fall all over their indexes.
-            writer.exec_driver_sql(f"PRAGMA cache_size=-{CACHE_KIB}")
 
     def begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN")

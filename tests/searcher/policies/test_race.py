@@ -366,6 +366,31 @@ def test_the_last_scouts_of_a_budget_still_fill_a_wide_server():
     assert depths.count(1) <= 3
 
 
+@pytest.mark.parametrize(
+    ("sizes", "spread", "evaluations"), [([40], 1.0, None), ([40], 0.3, 2500), (SIZES, 1.0, 700)]
+)
+def test_a_wide_server_is_busy_to_the_end_of_the_night(sizes, spread, evaluations):
+    def gain(config):
+        return sum(chance(*move).normal(0, spread) for move in enumerate(config))
+
+    depths = []
+    for seed in range(3):
+        night = night_of(sizes, 80, 70, lookahead=63, evaluations=evaluations, seed=seed)
+        score = noisy(gain, seed=seed)
+        run(night, lambda c, v, n=night, s=score: depths.append(len(n.pending)) or s(c, v))
+    assert np.mean(np.less(depths, 32)) < 0.08
+
+
+def test_many_visits_keep_it_from_giving_up_on_slight_gains():
+    def gain(config):
+        return sum(chance(*move).normal(0, 0.15) for move in enumerate(config) if move[1])
+
+    for seed in range(3):
+        night = night_of([12] * 6, 600, 600, evaluations=1000 + 600 + 40, seed=seed)
+        run(night, noisy(gain, seed=seed))
+        assert night.spent > 700
+
+
 def test_a_wide_server_is_filled_with_what_the_next_trial_needs():
     night = night_of([2, 2, 2], 80, 80, lookahead=63)
     run(night, noisy(lambda config: 6 * sum(config)))

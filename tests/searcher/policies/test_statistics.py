@@ -13,6 +13,7 @@ from searcher.policies.race import scouting
 from searcher.policies.race.effects import measure
 from searcher.policies.race.judging import Standing, judge
 from searcher.policies.race.noise import learn_noise
+from searcher.policies.race.pooling import pool
 from searcher.policies.race.sample import Sample
 from searcher.policies.race.terms import Terms
 
@@ -51,6 +52,30 @@ def test_one_pair_of_configs_gives_the_paired_t_interval():
     effects = measure(Sample(kinds[:, None], kinds, visits, visits, scores.ravel()), Terms.of([2]))
     expected = ttest_rel(scores[:, 1], scores[:, 0]).confidence_interval()
     assert effects.between(0, 1, 0).interval() == pytest.approx(tuple(expected), abs=0.05)
+
+
+@pytest.mark.parametrize("values", [4, 60])
+def test_pooling_in_blocks_is_generalised_least_squares(values):
+    rng = np.random.default_rng(values)
+    cells = np.column_stack([rng.geometric(0.1, 300), rng.integers(values, size=(300, 3))])
+    visits, configs = (cells := np.unique(cells, axis=0))[:, 0], cells[:, 1:]
+    kinds = np.ravel_multi_index(configs.T, [values] * 3)
+    sample = Sample(configs, kinds, visits, visits // 2, rng.normal(configs[:, 0], 3))
+    noise = learn_noise(sample, Terms.of([values] * 3), robust=False)
+    terms = Terms.of([values] * 3).with_pairs(configs, 5)
+
+    def same(labels):
+        return np.equal.outer(labels, labels)
+
+    scatter = noise.own * same(kinds) + noise.fit * sum(map(same, configs.T))
+    alike = np.where(same(visits), 1, noise.kinship * same(visits // 2))
+    weights = np.linalg.inv(scatter * alike + noise.level * same(visits))
+    weights -= np.outer(weights.sum(0), weights.sum(0)) / weights.sum()
+    singles = configs[:, terms.knobs] == terms.values
+    design = np.hstack([singles, singles[:, terms.pairs].all(axis=1)])
+    found = pool(sample, terms, noise)
+    assert np.allclose(found.precision, design.T @ weights @ design)
+    assert np.allclose(found.pull, design.T @ weights @ noise.scores)
 
 
 def test_a_value_that_never_ran_has_no_estimate():
