@@ -13,8 +13,9 @@ from cli.crashes import described, discreet_record
 from cli.output import tell
 from visits.errors import InputError, RunError
 
-YOUNG_OBJECTS = 100_000
-"""Between collections. At Python's 700, collecting takes a third of the time of large imports."""
+YOUNG_OBJECTS = 10_000
+"""Between collections. At Python's 700, collecting takes a third of the time of large imports. At
+ten times as many, the cycles that HTTP calls leave behind hold 40 MB."""
 
 app = typer.Typer(
     cls=Commands,

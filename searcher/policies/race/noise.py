@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,7 +13,8 @@ from searcher.policies.race.terms import Terms
 CLIP = 2.5
 """Beyond this many standard deviations, a residual counts for less the larger it is."""
 ROUNDS = 8
-DENSE = 8
+ROWS = 16_384
+"""About this many at a time, which bounds the memory."""
 QUIETEST = 1e-3
 """Noise is taken to be at least this share of the spread, which keeps exact scores solvable."""
 
@@ -55,10 +57,8 @@ def learn_noise(sample: Sample, terms: Terms, robust: bool) -> Noise:
         return Noise(np.zeros(len(sample)), 1.0, 0.0, 1.0, 0.0, 1.0, 0.0, max(contrasts, 1), 0.0)
     scores = scores / spread
     design = terms.sparse(sample.configs)
-    across = design.T.tocsr()
-    rows = np.arange(len(sample) + 1, dtype=np.int32)
-    sums = across @ csr_array((sizes[visits] ** -0.5, visits.astype(np.int32), rows))
-    strengths, axes = np.linalg.eigh((across @ design).toarray() - _gram(sums))
+    across = design.T
+    strengths, axes = np.linalg.eigh(_within_visits(design, visits))
     strengths = np.where(strengths > 1e-9, strengths, np.inf)
     penalty, limit, tamed = 4.0, math.inf, scores
     for _ in range(ROUNDS):
@@ -101,12 +101,16 @@ def learn_noise(sample: Sample, terms: Terms, robust: bool) -> Noise:
     )
 
 
-def _gram(matrix: csr_array) -> Floats:
-    """Once most values have met most visits, the dense product is many times the faster."""
-    if matrix.nnz * DENSE < math.prod(matrix.shape):
-        return np.asarray((matrix @ matrix.T).toarray())
-    dense = matrix.toarray()
-    return np.asarray(dense @ dense.T)
+def _within_visits(design: csr_array, visits: Ints) -> Floats:
+    """`design.T @ design` with each visit's mean taken out of its rows."""
+    total = np.zeros((design.shape[1], design.shape[1]))
+    firsts = np.searchsorted(visits, np.unique(visits[::ROWS]))
+    for start, end in pairwise([*firsts, len(visits)]):
+        part, own = design[start:end], visits[start:end] - visits[start]
+        means = csr_array((np.bincount(own)[own] ** -0.5, (own, np.arange(len(own)))))
+        sums = means @ part
+        total += (part.T @ part - sums.T @ sums).toarray()
+    return total
 
 
 def _split(sample: Sample, visits: Ints, residuals: Floats) -> tuple[float, float]:

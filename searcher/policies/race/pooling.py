@@ -15,7 +15,8 @@ WIDTHS = np.array([2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128])
 """Blocks are padded to one of these, so that many are solved at once. A longer one is cut."""
 BATCH = 1024
 """Rows at a time, which bounds the memory."""
-THREADS = 4
+THREADS = 2
+"""Each holds a batch."""
 SPARSE = 128
 """From this many terms on, a sparse product is the faster."""
 
@@ -56,7 +57,7 @@ def pool(sample: Sample, terms: Terms, noise: Noise) -> Information:
     precision, pulls = np.zeros((count, count)), np.zeros((count + 2, 2))
     # Calls wait for a fit, so a long one is shared out. The sums keep their order.
     with ThreadPoolExecutor(min(cores(), THREADS)) as threads:
-        each = threads.map if len(sample) > THREADS * BATCH else map
+        each = threads.map if len(sample) > 2 * THREADS * BATCH else map
         for more, more_pulls in each(weigh, batches):
             precision += more
             pulls += more_pulls
