@@ -61,7 +61,7 @@ def command(folder: Path, verb: str) -> tuple[float, float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"`{verb}` failed in {folder}")
-    return time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def optuna_costs(folder: Path, trials: int = 20, visits: int = 80) -> tuple[float, float]:

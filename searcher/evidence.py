@@ -59,17 +59,23 @@ class Evidence:
     def __init__(self, cohort: Cohort) -> None:
         self._patients = np.asarray(cohort.patients)
         self.validation = frozenset(cohort.validation)
-        self._results: dict[Config, dict[int, Result]] = {}
+        self._results: dict[Config, dict[int, Result] | tuple[Config, int, Result]] = {}
+        """Most scouts run once, and a dict for each would be a third of a long night's memory."""
         self.validation_log: list[tuple[Config, int, Result]] = []
         """Every validation result in order of arrival: all that may guide the choice of moves."""
 
     def add(self, config: Config, visit: int, result: Result) -> None:
-        self._results.setdefault(config, {})[visit] = result
+        entry = config, visit, result
+        if earlier := self.of(config):
+            earlier[visit] = result
+        self._results[config] = earlier or entry
         if visit in self.validation:
-            self.validation_log.append((config, visit, result))
+            self.validation_log.append(entry)
 
     def of(self, config: Config) -> dict[int, Result]:
-        return self._results.get(config, {})
+        """Its results so far, by visit."""
+        found = self._results.get(config, {})
+        return {found[1]: found[2]} if isinstance(found, tuple) else found
 
     def pairs(
         self, candidate: Config, reference: Config, visits: Iterable[int]

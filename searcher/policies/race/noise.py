@@ -8,13 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from searcher.policies.race.sample import Floats, Ints, Sample, runs
-from searcher.policies.race.terms import Terms
+from searcher.policies.race.terms import ROWS, Terms
 
 CLIP = 2.5
 """Beyond this many standard deviations, a residual counts for less the larger it is."""
 ROUNDS = 8
-ROWS = 16_384
-"""About this many at a time, which bounds the memory."""
 QUIETEST = 1e-3
 """Noise is taken to be at least this share of the spread, which keeps exact scores solvable."""
 

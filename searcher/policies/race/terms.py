@@ -9,6 +9,9 @@ from scipy.sparse import csr_array
 
 from searcher.policies.race.sample import Flags, Ints
 
+ROWS = 16_384
+"""Products take about this many rows at a time, which bounds the memory."""
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -37,8 +40,8 @@ class Terms:
 
     def with_pairs(self, configs: Ints, limit: int) -> "Terms":
         """Give terms to the pairs that ran together most. The others are left to the noise."""
-        design = self.sparse(configs)
-        together = np.triu((design.T @ design).toarray(), 1)
+        parts = map(self.sparse, np.array_split(configs, 1 + len(configs) // ROWS))
+        together = np.triu(sum((part.T @ part).toarray() for part in parts), 1)
         met = np.array(np.nonzero(together > 1))
         commonest = np.argsort(-together[met[0], met[1]], kind="stable")[:limit]
         return replace(self, pairs=met[:, commonest])
