@@ -86,7 +86,7 @@ def measure(folder: Path, policy: str, long: bool, judge: bool, options: argpars
             },
             judges=["gemma"] * judge,
             knobs={"prompt": [{"name": f"p{n}", "file": f"{n}.txt"} for n in range(PROMPTS)]},
-            guardrails="off",
+            guardrails={} if options.guardrails else "off",
             budget={"evaluations": options.calls // (1 + judge)},
             policy=policy,
         )
@@ -124,6 +124,7 @@ def main() -> None:
     parser.add_argument(
         "--slower", type=float, default=1, help="stretch replies, on a loaded machine"
     )
+    parser.add_argument("--guardrails", action="store_true", help="keep the default ones on")
     options = parser.parse_args()
     for policy, visits, judge in product(options.policy, options.visits, options.judge):
         with tempfile.TemporaryDirectory() as folder:
