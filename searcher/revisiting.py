@@ -36,7 +36,6 @@ def _revisit(
             return await measure(session, incumbent)
 
     async def unless_stopped(database: Database) -> Json:
-        stopping.forget_requests(database, plan.address.name)
         task = asyncio.create_task(work(database))
         while not task.done():
             if stopping.is_requested(database, plan.address.name):
@@ -48,8 +47,9 @@ def _revisit(
 
     log = Log(queue)
     _verdict(log)  # Refuses at once if nothing has run.
-    plan = load_plan(queue, watcher.notify)
-    with sole_run(plan.address) as database:
+    with sole_run(log.address) as database:
+        stopping.forget_requests(database, log.address.name)
+        plan = load_plan(queue, watcher.notify)
         return asyncio.run(unless_stopped(database))
 
 

@@ -31,11 +31,8 @@ def run_gate(path: Path, out: Path | None, watcher: Watcher) -> tuple[Path, dict
     plan = load_gate_plan(path, watcher.notify)
     folder = out or plan.queue.gate.out or plan.file.path.parent / DEFAULT_OUT
     check_folder(folder)
-    with (
-        sole_run(replace(plan.address, name=f"{plan.address.name} (gate)")) as database,
-    ):
-        with database.writing():  # Only a write creates the file, and creates it private.
-            clear_folder(folder)
+    with sole_run(replace(plan.address, name=f"{plan.address.name} (gate)")) as database:
+        clear_folder(folder)
         graded = asyncio.run(_grade(plan, database, watcher))
         keep_report(database, plan.address.name, Report.GATE, leaderboard_of(plan, graded))
         fill_folder(folder, files := documents_of(plan, graded))
