@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from cli.output import QUEUE, JsonOption, print_json, print_table, say
-from searcher.figures import counted, listed
+from searcher.figures import counted
+from visits.listing import listed
 from visits.types import Slice
 
 Json = dict[str, Any]

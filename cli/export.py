@@ -8,9 +8,10 @@ import typer
 
 from cli.output import QUEUE, JsonOption, OutOption, QueueOption, print_json, tell, writing_to
 from searcher.exporting.formats import Format, format_of
-from searcher.figures import counted, listed
+from searcher.figures import counted
 from searcher.states import Outcome
 from visits.errors import InputError, RunError
+from visits.listing import listed
 
 if TYPE_CHECKING:
     from searcher.views.searches import Log

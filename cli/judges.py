@@ -7,7 +7,8 @@ import typer
 
 from cli.compare import Json, OptionalQueue, queue_if_any, with_ends
 from cli.output import JsonOption, print_json, print_table, say
-from searcher.figures import counted, listed
+from searcher.figures import counted
+from visits.listing import listed
 
 
 def judges(

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli.output import QUEUE, JsonOption, QueueOption, print_json, say, tell
-from searcher.figures import counted, listed
+from searcher.figures import counted
 from visits.errors import InputError, RunError
 from visits.limits import MAX_CASES
+from visits.listing import listed
 
 if TYPE_CHECKING:
     from searcher.panel.checking import Fault

@@ -7,8 +7,9 @@ import typer
 
 from cli.ceiling import print_ceiling
 from cli.output import QUEUE, JsonOption, QueueOption, command, print_json, print_table, say
-from searcher.figures import assignments, counted, duration, listed, with_interval
+from searcher.figures import assignments, counted, duration, with_interval
 from searcher.states import State
+from visits.listing import listed
 
 if TYPE_CHECKING:
     from searcher.views.searches import Log

@@ -6,7 +6,7 @@ from typing import Any
 
 from knobs.space import Config
 from searcher.evidence import Cohort, Evidence
-from searcher.figures import counted, listed
+from searcher.figures import counted
 from searcher.owed_audit import settle
 from searcher.session import Session
 from searcher.store import audits
@@ -16,6 +16,7 @@ from searcher.watching import Progress, Watcher
 from visits.errors import RunError
 from visits.identity import talk_key
 from visits.keys import content_key
+from visits.listing import listed
 from visits.types import Slice, Visit
 
 AUDIT_SLICE = "the audit slice"

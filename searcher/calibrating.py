@@ -11,11 +11,12 @@ from evaluators.calibration.report import calibration_report
 from evaluators.claims.splitting import split_claims
 from evaluators.metric import Sample
 from searcher.bench import open_bench
-from searcher.figures import counted, listed
+from searcher.figures import counted
 from searcher.plan import load_plan
 from searcher.store.reports import Report, keep_report
 from searcher.watching import Watcher
 from visits.errors import InputError
+from visits.listing import listed
 from visits.notes import read_notes
 from visits.slicing import limited
 from visits.types import Slice, Visit

@@ -9,11 +9,12 @@ from evaluators.comparing.contest import Contest
 from evaluators.comparing.intervals import patient_of
 from searcher.bench import open_bench
 from searcher.contenders import Scribe, contender
-from searcher.figures import counted, listed
+from searcher.figures import counted
 from searcher.plan import Plan, load_plan
 from searcher.watching import Watcher
 from visits.errors import InputError, Unscored
 from visits.identity import talk_key
+from visits.listing import listed
 from visits.notes import read_references
 from visits.sources import read_visits
 from visits.types import Slice, Visit

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from visits.listing import listed as listed
-
 
 def figure(number: float | None, sign: str = "+") -> str:
     """Two decimals, or more where a small scale needs them."""

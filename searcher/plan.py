@@ -17,13 +17,13 @@ from knobs.space import Move
 from knobs.yaml_file import YamlFile
 from searcher.address import Address, address_of, read_queue_file
 from searcher.evidence import Cohort
-from searcher.figures import listed
 from searcher.goal import Goal
 from searcher.judges import check_judges, open_judges
 from searcher.night import Night
 from searcher.queue import Queue
 from searcher.queue_goal import goal_of
 from searcher.trial import Idea
+from visits.listing import listed
 from visits.schema import wrong
 from visits.types import Slice, Visit
 
