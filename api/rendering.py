@@ -15,6 +15,7 @@ from api import charts
 from searcher import figures
 from searcher.views.searches import NotFound
 from visits.errors import InputError, RunError
+from visits.listing import listed
 
 SearchId = Annotated[
     int | None,
@@ -42,7 +43,7 @@ environment.filters |= {
         figures.counted,
         figures.duration,
         figures.assignments,
-        figures.listed,
+        listed,
         words,
         charts.progress_chart,
         charts.forest_chart,
