@@ -11,6 +11,7 @@ import json
 import os
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from statistics import geometric_mean
@@ -112,6 +113,20 @@ class Bench:
             f" gain {gain:.2f}, {gain / plain:.0%} of plain's in medium"
         )
 
+    def harms(self) -> None:
+        """The trap's gain of 8.6 points, with other rates of harm for each note."""
+        for usual, raised in (0.02, 0.06), (0.3, 0.45), (1.0, 1.1), (1.0, 1.25), (1.0, 1.0):
+            exported = Counter[str]()
+            for world in self.each(self.worlds.SHAPES["trap"]):
+                harmful = Harmful(world, usual, raised)
+                for policy in "race", "plain":
+                    night = simulate(harmful, OTHER_BUDGET, Twist(), policy=policy).night
+                    exported[policy] += night.incumbent[1]
+            shares = (
+                f"{policy} {count / len(self.seeds):.0%}" for policy, count in exported.items()
+            )
+            print(f"harms: {usual} to {raised} a note is exported by", ", ".join(shares))
+
     def coverage(self) -> None:
         """No audit score takes part in choosing, so a random config serves as well as a night's."""
         shape, held = self.worlds.SHAPES["medium"], 0
@@ -166,12 +181,26 @@ class Lean:
         return self._levels[visit] + self._shift
 
 
+class Harmful:
+    """A world in which `k1=v1` changes the rate of misattributions."""
+
+    def __init__(self, world, usual: float, raised: float) -> None:
+        self.shape, self.seed, self.size = world.shape, world.seed, world.size
+        self.true_gain, self._world, self._rates = world.true_gain, world, (usual, raised)
+        self.metrics = cache(self._metrics)
+
+    def _metrics(self, config):
+        rng = np.random.default_rng([self.seed, 9, *config])
+        harms = rng.poisson(self._rates[config[1]], self.size)
+        return self._world.metrics(config) | {"misattributions": harms}
+
+
 def false_share(nights) -> float:
     return float(np.mean([(np.diff([gain for _, gain in steps]) <= 0).any() for steps in nights]))
 
 
 def main() -> None:
-    parts = ["cost", "null", "trap", "coverage", "shapes", "lookahead", "scale"]
+    parts = ["cost", "null", "trap", "harms", "coverage", "shapes", "lookahead", "scale"]
     beside = Path(os.environ.get("SCRIBE_SEARCH_DATA", "data")).parent / "worlds.py"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
