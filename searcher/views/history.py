@@ -19,6 +19,7 @@ def list_searches(log: Log, limit: int, offset: int = 0) -> tuple[list[Json], in
         for search in connection.execute(page).all():
             state = state_of(log, connection, search)
             verdict = verdict_on(connection, search, search.incumbent_id)
+            undecided = state is State.RUNNING and not verdict["audits"]
             found.append(
                 {
                     "id": search.id,
@@ -26,7 +27,7 @@ def list_searches(log: Log, limit: int, offset: int = 0) -> tuple[list[Json], in
                     "state": state,
                     "policy": search.definition["policy"],
                     "evaluations": search.spent,
-                    "verdict": None if state is State.RUNNING else verdict["verdict"],
+                    "verdict": None if undecided else verdict["verdict"],
                     "gain": verdict["gain"],
                     "config": config_names(connection, search, search.incumbent_id),
                     "baseline": config_names(connection, search, search.baseline_id),

@@ -1,0 +1,35 @@
+"""What the review says of nights that did not end well."""
+
+from bs4 import BeautifulSoup
+
+from tests.driving import Project
+from tests.nights_to_review import client_of
+
+# `good` and `y` gain everywhere, but `good` harms on the audit's visits.
+HARMFUL = """
+score = 50 + 5 * (config["k"] == "good") + 3 * (config["j"] == "y")
+return {"metrics": {"score": score, "harm": int(visit[0] == "a" and config["k"] == "good")}}
+"""
+
+
+def worse_night(folder):
+    project = Project(folder, audit=4).with_harness(
+        HARMFUL,
+        knobs={"k": ["base", "good"], "j": ["x"]},
+        guardrails={"harm": {"better": "lower"}},
+        policy="plain",
+    )
+    assert project.json("run")["verdict"] == "worse"
+    return project
+
+
+def part(project, path, selector="main"):
+    return BeautifulSoup(client_of(project).get(path).text, "html.parser").select_one(selector)
+
+
+def test_the_list_of_searches_never_shows_a_worse_config_as_a_gain(tmp_path):
+    project = worse_night(tmp_path)
+    project.execute("UPDATE searches SET state = 'stopped'")
+    row = part(project, "/searches", "tbody tr")
+    assert [badge.text for badge in row.select(".badge")] == ["worse", "stopped"]
+    assert "+5.00" in row.text and not row.select(".good")
