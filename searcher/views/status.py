@@ -9,7 +9,7 @@ from searcher.locking import is_running
 from searcher.states import State
 from searcher.store.call_totals import totals
 from searcher.store.reports import Report, latest_report
-from searcher.store.tables import searches, trials
+from searcher.store.tables import audits, searches, trials
 from searcher.views.searches import Json, Log, NotFound, config_names, moment
 from searcher.views.verdict import verdict_on
 
@@ -52,6 +52,7 @@ def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
     if state is State.RUNNING and not verdict["audits"]:
         verdict |= {"verdict": None, "sentence": "The verdict comes when the search ends."}
     outcomes = select(trials.c.outcome, func.count()).where(trials.c.search_id == search.id)
+    audited = select(audits.c.evidence).where(audits.c.search_id == search.id)
     return {
         "name": search.name,
         "state": state,
@@ -60,7 +61,7 @@ def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
         **verdict,
         "looks": {
             "test": summary.get("test_looks", 0),
-            "audit": max((audit["look"] for audit in verdict["audits"]), default=0),
+            "audit": max((audit["look"] for audit in connection.scalars(audited)), default=0),
         },
         "ceiling": latest_report(connection, search.name, Report.CEILING, search.id),
         "proposals": summary.get("proposals", []),

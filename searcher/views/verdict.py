@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, func, select
 
 from searcher.owed_audit import is_owed
-from searcher.states import State, Verdict
-from searcher.store.tables import audits
+from searcher.states import Outcome, State, Verdict
+from searcher.store.tables import audits, trials
 from searcher.views.searches import Json, moment
 
 
@@ -33,7 +33,24 @@ def verdict_on(connection: Connection, search: Row[Any], config_id: int) -> Json
         verdict, sentence = Verdict.UNCHANGED, "No change was accepted: the baseline stands."
     elif config_id != search.incumbent_id:
         sentence = "No gain can be claimed: this is not the config that the search ended on."
+    if verdict is Verdict.UNAUDITED and (number := _trial_found_worse(connection, search)):
+        sentence = f"An audit found the config of trial {number} worse. {sentence}"
     return {"verdict": verdict, "sentence": sentence, "gain": None, "audits": []}
+
+
+def _trial_found_worse(connection: Connection, search: Row[Any]) -> int | None:
+    """The latest accepted trial whose config was found worse, by whichever search's audit."""
+    worse = select(audits.c.config_id).where(audits.c.verdict == Verdict.WORSE)
+    if not (config_ids := connection.scalars(worse).all()):
+        return None
+    number: int | None = connection.scalar(
+        select(func.max(trials.c.number)).where(
+            trials.c.search_id == search.id,
+            trials.c.outcome == Outcome.ACCEPTED,
+            trials.c.config_id.in_(config_ids),
+        )
+    )
+    return number
 
 
 def _why_unaudited(search: Row[Any]) -> str:

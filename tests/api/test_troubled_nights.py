@@ -33,3 +33,20 @@ def test_the_list_of_searches_never_shows_a_worse_config_as_a_gain(tmp_path):
     row = part(project, "/searches", "tbody tr")
     assert [badge.text for badge in row.select(".badge")] == ["worse", "stopped"]
     assert "+5.00" in row.text and not row.select(".good")
+
+
+def test_a_worse_audit_is_still_told_once_the_search_has_moved_on(tmp_path):
+    project = worse_night(tmp_path)
+    project.json("audit", "--reveal")
+    status = project.edit(knobs={"k": ["base", "good"], "j": ["x", "y"]}).json("run")
+    assert (status["config"], status["verdict"]) == ({"k": "good", "j": "y"}, "unaudited")
+    assert status["looks"]["audit"] == 1
+    warning = "An audit found the config of trial 1 worse."
+    assert warning in status["sentence"] and warning in project.json("export")["sentence"]
+    assert part(project, "/", '#verdict a[href="/audit"]')
+
+
+def test_a_worse_audit_is_still_told_when_a_new_search_ends_on_that_config(tmp_path):
+    project = worse_night(tmp_path)
+    project.json("audit", "--reveal")
+    assert "config of trial 1 worse" in project.edit(seed=7).json("run")["sentence"]
