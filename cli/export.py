@@ -63,6 +63,8 @@ def export(
         tell(f"{out or 'The output'} holds patient text, of {counted(len(document), 'visit')}.")
     elif trial and (step := document["lineage"][-1])["outcome"] != Outcome.ACCEPTED:
         tell(f"Trial {trial} was not accepted. {step['sentence']}")
+    elif not format.is_log:
+        tell(f"Verdict: {document['verdict']}. {document['sentence']}")
     if format is Format.TRAINING:
         _write_training(found, out, json)
         return

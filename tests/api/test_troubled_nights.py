@@ -50,3 +50,8 @@ def test_a_worse_audit_is_still_told_when_a_new_search_ends_on_that_config(tmp_p
     project = worse_night(tmp_path)
     project.json("audit", "--reveal")
     assert "config of trial 1 worse" in project.edit(seed=7).json("run")["sentence"]
+
+
+def test_exporting_a_config_says_its_verdict(tmp_path):
+    ran = worse_night(tmp_path).cli("export", "--trial", "1", "--out", "best.yaml")
+    assert ran.code == 0 and "Verdict: worse. The config is worse: it harms harm" in ran.err
