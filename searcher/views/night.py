@@ -8,7 +8,7 @@ from searcher.figures import counted, figure
 from searcher.states import Outcome, Reason, Verdict
 from searcher.store.reports import Report, latest_report
 from searcher.store.tables import trials
-from searcher.views.searches import Json, Log
+from searcher.views.searches import Json, Log, is_replaced
 from searcher.views.selection import Selection
 from searcher.views.status import status
 from searcher.views.trials import count_trials, list_trials
@@ -57,6 +57,7 @@ def _night(log: Log, search_id: int | None) -> Json:
         return night
     with log.latest(search_id) as (connection, search):
         night |= {
+            "replaced": is_replaced(connection, search),
             "path": _path(connection, search),
             "accepted": latest_trials(connection, search, outcome=Outcome.ACCEPTED),
             "failed": latest_trials(connection, search, outcome=Outcome.FAILED),

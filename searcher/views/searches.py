@@ -83,6 +83,14 @@ class Log:
             yield connection, search
 
 
+def is_replaced(connection: Connection, search: Row[Any]) -> bool:
+    """Another search of its name has run since, as after an edit of the objective."""
+    later = select(searches.c.id).where(
+        searches.c.name == search.name, searches.c.run_at > search.run_at
+    )
+    return connection.scalar(later.limit(1)) is not None
+
+
 def config_names(connection: Connection, search: Row[Any], config_id: int) -> dict[str, str]:
     names = connection.execute(
         select(configs.c.names).where(configs.c.id == config_id)

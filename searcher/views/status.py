@@ -9,8 +9,8 @@ from searcher.locking import is_running
 from searcher.states import State
 from searcher.store.call_totals import totals
 from searcher.store.reports import Report, latest_report
-from searcher.store.tables import audits, searches, trials
-from searcher.views.searches import Json, Log, NotFound, config_names, moment
+from searcher.store.tables import audits, trials
+from searcher.views.searches import Json, Log, NotFound, config_names, is_replaced, moment
 from searcher.views.verdict import verdict_on
 
 
@@ -34,10 +34,7 @@ def state_of(log: Log, connection: Connection, search: Row[Any]) -> State:
     """A killed run leaves `running` behind, so the lock decides: for its name's latest search."""
     if search.state in (State.FINISHED, State.FAILED):
         return State(search.state)
-    later = select(searches.c.id).where(
-        searches.c.name == search.name, searches.c.run_at > search.run_at
-    )
-    if connection.scalar(later.limit(1)) or not is_running(replace(log.address, name=search.name)):
+    if is_replaced(connection, search) or not is_running(replace(log.address, name=search.name)):
         return State.STOPPED
     return State.RUNNING
 

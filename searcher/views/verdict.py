@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, func, select
 from searcher.owed_audit import is_owed
 from searcher.states import Outcome, State, Verdict
 from searcher.store.tables import audits, trials
-from searcher.views.searches import Json, moment
+from searcher.views.searches import Json, is_replaced, moment
 
 
 def audits_of(connection: Connection, search: Row[Any], config_id: int) -> list[Json]:
@@ -28,7 +28,8 @@ def verdict_on(connection: Connection, search: Row[Any], config_id: int) -> Json
         audit = deciding_audit(looks)
         verdict, sentence, gain = audit["verdict"], audit["sentence"], audit["gain"]
         return {"verdict": verdict, "sentence": sentence, "gain": gain, "audits": looks}
-    verdict, sentence = Verdict.UNAUDITED, f"No gain can be claimed: {_why_unaudited(search)}."
+    verdict = Verdict.UNAUDITED
+    sentence = f"No gain can be claimed: {_why_unaudited(connection, search)}."
     if config_id == search.baseline_id:
         verdict, sentence = Verdict.UNCHANGED, "No change was accepted: the baseline stands."
     elif config_id != search.incumbent_id:
@@ -53,7 +54,9 @@ def _trial_found_worse(connection: Connection, search: Row[Any]) -> int | None:
     return number
 
 
-def _why_unaudited(search: Row[Any]) -> str:
+def _why_unaudited(connection: Connection, search: Row[Any]) -> str:
+    if is_replaced(connection, search):  # `run` and `audit` would act on the later one.
+        return "it was not audited, and a later search took its place"
     if not search.definition["visits"]["audit"]:
         return "there is no audit slice; `audit VISITS` checks the config on fresh visits"
     if is_owed(search):

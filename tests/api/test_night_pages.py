@@ -57,7 +57,7 @@ def test_earlier_searches_are_listed_and_can_be_opened(tmp_path):
     found = client.get("/api/searches").json()
     assert [(one["id"], one["verdict"]) for one in found] == [(2, "unchanged"), (1, "unaudited")]
     earlier = soup_of(client.get("/searches").text).select("tbody a")[1]["href"]
-    assert "no audit slice" in text_of(soup_of(client.get(earlier).text).find(id="verdict"))
+    assert "took its place" in text_of(soup_of(client.get(earlier).text).find(id="verdict"))
 
 
 @pytest.mark.parametrize("format", ["html", "markdown"])

@@ -55,3 +55,17 @@ def test_a_worse_audit_is_still_told_when_a_new_search_ends_on_that_config(tmp_p
 def test_exporting_a_config_says_its_verdict(tmp_path):
     ran = worse_night(tmp_path).cli("export", "--trial", "1", "--out", "best.yaml")
     assert ran.code == 0 and "Verdict: worse. The config is worse: it harms harm" in ran.err
+
+
+def test_a_search_that_a_later_one_replaced_is_not_said_to_resume(tmp_path):
+    project = Project(tmp_path, audit=4).with_harness(
+        "return int(config['k'])", knobs={"k": [0, 1]}, policy="plain"
+    )
+    project.json("run")
+    for change in "DELETE FROM audit_results", "DELETE FROM audits":
+        project.execute(change)
+    project.execute("UPDATE searches SET state = 'stopped'")
+    assert "resumes it" in part(project, "/?search=1").text
+    project.edit(objective={"score": 2}).json("run")
+    shown = part(project, "/?search=1").text
+    assert "a later search took its place" in shown and "resumes it" not in shown
