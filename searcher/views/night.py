@@ -1,5 +1,6 @@
 """A whole night at a glance: its path from the baseline, its side findings, and its limits."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -65,6 +66,19 @@ def _night(log: Log, search_id: int | None) -> Json:
         return night | {"cannot_claim": _cannot_claim(night, search.definition)}
 
 
+def _left_open_by(audit: Json) -> Iterator[str]:
+    for check in audit["guardrails"]:
+        if (bound := check["harm_bound"]) is None or bound > 0:
+            size = "any size" if bound is None else f"up to {figure(bound, '')} a visit"
+            found = f"harm of {size} is not ruled out"
+            if check["shows_harm"]:
+                found = f"the audit shows harm, of {size}"
+            yield f"That {check['metric']} is unharmed: {found}."
+    if lost := audit["lost_visits"]:
+        visits = counted(lost, "audit visit")
+        yield f"That it is as reliable: it failed on {visits} that the baseline handled."
+
+
 def _cannot_claim(night: Json, definition: Json) -> list[str]:
     doubts = []
     if night["verdict"] == Verdict.UNCHANGED:
@@ -78,10 +92,8 @@ def _cannot_claim(night: Json, definition: Json) -> list[str]:
         )
     if sum(night["baseline"].get(knob) != value for knob, value in night["config"].items()) > 1:
         doubts.append("That each change helps by itself: an audit measures them together.")
-    for check in deciding_audit(night["audits"])["guardrails"] if night["audits"] else ():
-        if (bound := check["harm_bound"]) is None or bound > 0:
-            size = "any size" if bound is None else f"up to {figure(bound, '')} a visit"
-            doubts.append(f"That {check['metric']} is unharmed: harm of {size} is not ruled out.")
+    if night["audits"]:
+        doubts += _left_open_by(deciding_audit(night["audits"]))
     if not any(not rail["optional"] for rail in night["guardrails"]):
         doubts.append("That nothing got worse: the queue required no guardrail.")
     if not definition.get("judges"):

@@ -69,3 +69,17 @@ def test_a_search_that_a_later_one_replaced_is_not_said_to_resume(tmp_path):
     project.edit(objective={"score": 2}).json("run")
     shown = part(project, "/?search=1").text
     assert "a later search took its place" in shown and "resumes it" not in shown
+
+
+def test_the_doubts_tell_shown_harm_from_harm_not_ruled_out(tmp_path):
+    doubts = part(worse_night(tmp_path), "/", "#doubts").text
+    assert "That harm is unharmed: the audit shows harm, of up to 1.53 a visit." in doubts
+
+
+def test_the_doubts_count_the_audit_visits_that_only_the_config_failed_on(tmp_path):
+    failing = "if (visit, config['k']) == ('a0', 'good'): return {'error': 'timeout'}"
+    project = Project(tmp_path, audit=30).with_harness(
+        f"{failing}\nreturn 5 * (config['k'] == 'good')", knobs={"k": ["base", "good"]}
+    )
+    assert project.json("run")["verdict"] == "improved"
+    assert "failed on 1 audit visit that the baseline handled" in part(project, "/", "#doubts").text
