@@ -7,11 +7,17 @@ from fastapi import APIRouter, Query, Request, Response
 from api.rendering import SearchId, page, page_router
 from searcher.views.history import list_searches
 from searcher.views.night import failed_on_test, night_view
-from searcher.views.searches import Log
+from searcher.views.searches import Log, NotFound
 from searcher.views.status import status
 
 ROWS = 60
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
+
+
+def _paging(offset: int, total: int) -> tuple[int, int, int]:
+    if offset and offset >= total:
+        raise NotFound(f"the list ends before offset {offset}")
+    return offset, ROWS, total
 
 
 def router(log: Log) -> APIRouter:
@@ -31,13 +37,13 @@ def router(log: Log) -> APIRouter:
             request,
             "knobs.html",
             values=values[offset : offset + ROWS],
-            paging=(offset, ROWS, len(values)),
+            paging=_paging(offset, len(values)),
             regressed=regressed,
         )
 
     @pages.get("/searches")
     def searches_page(request: Request, offset: Offset = 0) -> Response:
         found, total = list_searches(log, ROWS, offset)
-        return page(request, "searches.html", searches=found, paging=(offset, ROWS, total))
+        return page(request, "searches.html", searches=found, paging=_paging(offset, total))
 
     return pages

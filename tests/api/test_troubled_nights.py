@@ -83,3 +83,10 @@ def test_the_doubts_count_the_audit_visits_that_only_the_config_failed_on(tmp_pa
     )
     assert project.json("run")["verdict"] == "improved"
     assert "failed on 1 audit visit that the baseline handled" in part(project, "/", "#doubts").text
+
+
+def test_an_offset_past_the_end_is_not_taken_for_an_empty_log(tmp_path):
+    client = client_of(worse_night(tmp_path))
+    for path in "/knobs", "/searches":
+        reply = client.get(path, params={"offset": 1})
+        assert reply.status_code == 404 and "The list ends before offset 1" in reply.text
