@@ -11,7 +11,7 @@ from searcher.store.call_totals import totals
 from searcher.store.reports import Report, latest_report
 from searcher.store.tables import audits, trials
 from searcher.views.searches import Json, Log, NotFound, config_names, is_replaced, moment
-from searcher.views.verdict import verdict_on
+from searcher.views.verdict import verdict_on, warning_of_worse
 
 
 def status(log: Log, search_id: int | None = None) -> Json:
@@ -47,7 +47,8 @@ def _status(log: Log, connection: Connection, search: Row[Any]) -> Json:
     )
     verdict = verdict_on(connection, search, search.incumbent_id)
     if state is State.RUNNING and not verdict["audits"]:
-        verdict |= {"verdict": None, "sentence": "The verdict comes when the search ends."}
+        sentence = f"{warning_of_worse(connection, search)}The verdict comes when the search ends."
+        verdict |= {"verdict": None, "sentence": sentence}
     outcomes = select(trials.c.outcome, func.count()).where(trials.c.search_id == search.id)
     audited = select(audits.c.evidence).where(audits.c.search_id == search.id)
     return {

@@ -34,24 +34,24 @@ def verdict_on(connection: Connection, search: Row[Any], config_id: int) -> Json
         verdict, sentence = Verdict.UNCHANGED, "No change was accepted: the baseline stands."
     elif config_id != search.incumbent_id:
         sentence = "No gain can be claimed: this is not the config that the search ended on."
-    if verdict is Verdict.UNAUDITED and (number := _trial_found_worse(connection, search)):
-        sentence = f"An audit found the config of trial {number} worse. {sentence}"
+    if verdict is Verdict.UNAUDITED:
+        sentence = warning_of_worse(connection, search) + sentence
     return {"verdict": verdict, "sentence": sentence, "gain": None, "audits": []}
 
 
-def _trial_found_worse(connection: Connection, search: Row[Any]) -> int | None:
-    """The latest accepted trial whose config was found worse, by whichever search's audit."""
+def warning_of_worse(connection: Connection, search: Row[Any]) -> str:
+    """Names the latest accepted trial whose config was found worse, by whichever search's audit."""
     worse = select(audits.c.config_id).where(audits.c.verdict == Verdict.WORSE)
     if not (config_ids := connection.scalars(worse).all()):
-        return None
-    number: int | None = connection.scalar(
+        return ""
+    number = connection.scalar(
         select(func.max(trials.c.number)).where(
             trials.c.search_id == search.id,
             trials.c.outcome == Outcome.ACCEPTED,
             trials.c.config_id.in_(config_ids),
         )
     )
-    return number
+    return f"An audit found the config of trial {number} worse. " if number else ""
 
 
 def _why_unaudited(connection: Connection, search: Row[Any]) -> str:

@@ -90,3 +90,13 @@ def test_an_offset_past_the_end_is_not_taken_for_an_empty_log(tmp_path):
     for path in "/knobs", "/searches":
         reply = client.get(path, params={"offset": 1})
         assert reply.status_code == 404 and "The list ends before offset 1" in reply.text
+
+
+def test_a_worse_audit_is_told_while_the_search_runs_on(tmp_path, monkeypatch):
+    project = worse_night(tmp_path)
+    project.json("audit", "--reveal")
+    project.edit(knobs={"k": ["base", "good"], "j": ["x", "y"]}).json("run")
+    project.execute("UPDATE searches SET state = 'running'")
+    monkeypatch.setattr("searcher.views.status.is_running", lambda address: True)
+    status = project.json("status")
+    assert status["verdict"] is None and "config of trial 1 worse" in status["sentence"]
