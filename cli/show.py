@@ -47,7 +47,7 @@ def _describe(trial: dict[str, Any]) -> None:
                 check["metric"],
                 check["against"],
                 with_interval(check["evidence"]) or "unscored",
-                figure(check["harm_bound"], ""),
+                "any" if check["harm_bound"] is None else figure(max(check["harm_bound"], 0), ""),
                 "passed" if check["passed"] else "not passed",
             ]
             for check in trial["guardrails"]

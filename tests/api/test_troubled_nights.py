@@ -1,5 +1,7 @@
 """What the review says of nights that did not end well."""
 
+import re
+
 from bs4 import BeautifulSoup
 
 from tests.driving import Project
@@ -100,3 +102,21 @@ def test_a_worse_audit_is_told_while_the_search_runs_on(tmp_path, monkeypatch):
     monkeypatch.setattr("searcher.views.status.is_running", lambda address: True)
     status = project.json("status")
     assert status["verdict"] is None and "config of trial 1 worse" in status["sentence"]
+
+
+def test_show_and_the_page_give_the_same_bounds_on_harm(tmp_path):
+    project = Project(tmp_path).with_harness(
+        """
+        good = int(config["k"] == "good")
+        return {"metrics": {"score": good, "harm": -1.5 * good, "gap": None if good else 1}}
+        """,
+        knobs={"k": ["base", "good"]},
+        guardrails={name: {"better": "lower"} for name in ("harm", "gap")},
+        policy="plain",
+    )
+    project.json("run")
+    rows = part(project, "/trials/1", "#guardrails").select("tbody tr")
+    on_page = {row.th.text: row.select("td")[-1].text for row in rows}
+    lines = [re.split(r"  +", line) for line in project.cli("show", "1").out.splitlines()]
+    printed = {cells[0]: cells[3] for cells in lines if cells[-1].endswith("passed")}
+    assert printed == on_page == {"harm": "0.00", "gap": "any"}
