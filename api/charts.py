@@ -25,7 +25,7 @@ _STYLE: dict[Any, Any] = {
     **dict.fromkeys(("axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
 }
 _DARK = "<style>@media(prefers-color-scheme:dark){text{fill:#b4bcc6!important}}</style></svg>"
-_LABEL = 30
+_LABEL, _END = 36, 14  # Names of models and files often differ only near their ends.
 _drawing = threading.Lock()  # Matplotlib's settings are global.
 
 
@@ -76,7 +76,7 @@ def _progress(path: Sequence[tuple[int, float]], spent: int, gain: Interval | No
 def forest_chart(values: Sequence[dict[str, Any]]) -> str:
     def label(value: dict[str, Any]) -> str:
         text = "".join(filter(str.isprintable, f"{value['knob']} = {value['value']}"))
-        return text if len(text) <= _LABEL else f"{text[: _LABEL - 1]}…"
+        return text if len(text) <= _LABEL else f"{text[: _LABEL - _END - 1]}…{text[-_END:]}"
 
     def tone(value: dict[str, Any]) -> str:
         return _TONES.get("failed" if value["reason"] == "guardrail" else value["outcome"], _INK)

@@ -1,9 +1,11 @@
 """What the review says of nights that did not end well."""
 
+import base64
 import re
 
 from bs4 import BeautifulSoup
 
+from api.charts import forest_chart
 from tests.driving import Project
 from tests.nights_to_review import client_of
 
@@ -120,3 +122,13 @@ def test_show_and_the_page_give_the_same_bounds_on_harm(tmp_path):
     lines = [re.split(r"  +", line) for line in project.cli("show", "1").out.splitlines()]
     printed = {cells[0]: cells[3] for cells in lines if cells[-1].endswith("passed")}
     assert printed == on_page == {"harm": "0.00", "gap": "any"}
+
+
+def test_long_values_that_differ_at_their_ends_stay_apart_in_the_forest_plot():
+    values = [
+        {"knob": "model", "value": f"meta-llama/Llama-3.1-{size}-Instruct"}
+        | {"effect": None, "outcome": "queued", "reason": None}
+        for size in ("8B", "70B")
+    ]
+    svg = base64.b64decode(forest_chart(values).split(",")[1]).decode()
+    assert "8B-Instruct</text>" in svg and "70B-Instruct</text>" in svg
