@@ -3,6 +3,7 @@
 from cli.output import QUEUE, JsonOption, QueueOption, command, say
 from cli.status import print_status
 from searcher.signals import asking_to_stop
+from searcher.states import Verdict
 
 
 def run(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
@@ -13,8 +14,9 @@ def run(queue: QueueOption = QUEUE, json: JsonOption = False) -> None:
 
         with Display() as display:
             log = run_search(queue, display, interrupted)
-        print_status(log, queue, json)
+        night = print_status(log, queue, json)
     if not json:
         say(f"\nReview the log:    {command('trials', queue)}")
         say(f"In a browser:      {command('serve', queue)}")
-        say(f"Export the config: {command('export --out best.yaml', queue)}")
+        if night["verdict"] != Verdict.WORSE:
+            say(f"Export the config: {command('export --out best.yaml', queue)}")

@@ -26,7 +26,7 @@ def status(
     print_status(Log(queue), queue, json, values)
 
 
-def print_status(log: "Log", queue: Path, json: bool, values: bool = False) -> None:
+def print_status(log: "Log", queue: Path, json: bool, values: bool = False) -> dict[str, Any]:
     from searcher.views import status as view
 
     night = view.status(log)
@@ -48,6 +48,7 @@ def print_status(log: "Log", queue: Path, json: bool, values: bool = False) -> N
             )
             title = "\nEffects against each knob's baseline value, on validation, so optimistic:"
             print_table(["Knob", "Value", "Effect", "Outcome", "Reason"], rows, title)
+    return night
 
 
 def _describe(night: dict[str, Any]) -> None:

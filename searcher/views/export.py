@@ -9,12 +9,12 @@ from searcher.states import Verdict
 from searcher.store.tables import configs, knob_values
 from searcher.views.searches import Json, config_names
 from searcher.views.trials import lineage, trial_row
-from searcher.views.verdict import verdict_on
+from searcher.views.verdict import verdict_on, warning_of_worse
 from visits.errors import RunError
 
 
 class Refused(RunError):
-    """The audit found this config worse than the baseline."""
+    """An audit found this config worse than the baseline, or else one that it was built on."""
 
 
 def chosen_config(connection: Connection, search: Row[Any], trial: int | None) -> int:
@@ -27,7 +27,8 @@ def export(connection: Connection, search: Row[Any], trial: int | None = None) -
     """The incumbent, or else the config of the named trial."""
     config_id = chosen_config(connection, search, trial)
     verdict = verdict_on(connection, search, config_id)
-    if verdict["verdict"] == Verdict.WORSE and trial is None:
+    doubted = verdict["verdict"] is Verdict.UNAUDITED and warning_of_worse(connection, search)
+    if trial is None and (doubted or verdict["verdict"] == Verdict.WORSE):
         remedy = f"To export it all the same, name its trial: --trial {search.parent}"
         raise Refused(f"{verdict['sentence']} {remedy}")
     definition = search.definition
