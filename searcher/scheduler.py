@@ -63,6 +63,7 @@ class Scheduler:
         self._ended = AUDIT_OWED in notes
         self._limits = Limits(self._night.budget, clock, left_in, began, audit, self._ended)
         self._estimates: list[Estimate] = []
+        self._estimated_under = self._night.parent
         self._saved_at = self._estimate_at = 0.0
         self._told = self._night.decided
         with session.evaluator.database.reading() as connection:
@@ -222,8 +223,9 @@ class Scheduler:
         self, state: State, progress: Progress | None = None, message: str | None = None
     ) -> None:
         night, journal, evaluator = self._night, self._journal, self._session.evaluator
-        if state is not State.RUNNING or time.time() > self._estimate_at:
-            began = time.monotonic()
+        stale = time.time() > self._estimate_at or night.parent != self._estimated_under
+        if state is not State.RUNNING or stale:
+            began, self._estimated_under = time.monotonic(), night.parent
             self._estimates = self._policy.estimates(night)
             pause = max(ESTIMATE_SECONDS, (time.monotonic() - began) / ESTIMATE_SHARE)
             self._estimate_at = time.time() + pause

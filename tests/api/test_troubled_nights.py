@@ -6,6 +6,7 @@ import re
 from bs4 import BeautifulSoup
 
 from api.charts import forest_chart
+from searcher.journal import Journal
 from tests.driving import Project
 from tests.nights_to_review import client_of
 
@@ -46,7 +47,11 @@ def test_a_worse_audit_is_still_told_once_the_search_has_moved_on(tmp_path):
     assert (status["config"], status["verdict"]) == ({"k": "good", "j": "y"}, "unaudited")
     assert status["looks"]["audit"] == 1
     warning = "An audit found the config of trial 1 worse."
-    assert warning in status["sentence"] and warning in project.json("export")["sentence"]
+    assert warning in status["sentence"]
+    refused = project.cli("export")
+    assert refused.code == 1 and warning in refused.err and "--trial" in refused.err
+    number = refused.err.split()[-1]
+    assert warning in project.json("export", "--trial", number)["sentence"]
     assert part(project, "/", '#verdict a[href="/audit"]')
 
 
@@ -132,3 +137,23 @@ def test_long_values_that_differ_at_their_ends_stay_apart_in_the_forest_plot():
     ]
     svg = base64.b64decode(forest_chart(values).split(",")[1]).decode()
     assert "8B-Instruct</text>" in svg and "70B-Instruct</text>" in svg
+
+
+def test_a_run_that_ends_worse_does_not_advise_an_export(tmp_path):
+    said = worse_night(tmp_path).cli("run").out
+    assert "scribe-search trials" in said and "export" not in said
+
+
+def test_a_value_shows_as_accepted_as_soon_as_its_trial_does(tmp_path, monkeypatch):
+    seen, save = [], Journal.save
+
+    def watch(journal, state, summary, *more):
+        outcomes = [value["outcome"] for value in summary["values"]]
+        seen.append((sum(journal.night.incumbent), outcomes.count("accepted")))
+        save(journal, state, summary, *more)
+
+    monkeypatch.setattr(Journal, "save", watch)
+    Project(tmp_path).with_harness(
+        HARMFUL, knobs={"k": ["base", "good"], "j": ["x", "y"]}, policy="plain"
+    ).json("run")
+    assert set(seen) == {(0, 0), (1, 1), (2, 2)}
