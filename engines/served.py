@@ -16,7 +16,7 @@ from engines.replica import Card, Replica
 from engines.schema import ModelSection
 from engines.shared_tasks import SharedTasks
 from engines.wire import Endpoint
-from visits.errors import InputError, RunError, Unscored
+from visits.errors import InputError, RunError, SetUpError, Unscored
 from visits.schema import nearest
 
 ATTEMPTS = 14
@@ -51,7 +51,7 @@ class ServedModel:
         self._changed = asyncio.Event()
         self._hangs, self._fitter = Hangs(), Fitter(self._send, PROBE, section.context)
         self._down_since = 0.0
-        self._fatal: str | None = None
+        self._fatal: RunError | None = None
 
     def _read_key(self) -> str | None:
         variable = self._section.api_key_env
@@ -185,11 +185,11 @@ class ServedModel:
                 async with asyncio.timeout(self._down_since + patience - time.monotonic()):
                     await self._changed.wait()
             except TimeoutError:
-                self._fatal = (
+                self._fatal = RunError(
                     f"model {self._alias}: {self._section.destination} has been down for "
                     f"{patience:g} s; once it is back, run again to resume"
                 )
-        raise RunError(self._fatal)
+        raise self._fatal
 
     async def _pause(self, faults: int, fault: Fault) -> None:
         back_off = min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** min(faults - 1, 20))
@@ -197,9 +197,10 @@ class ServedModel:
         await asyncio.sleep(max(asked, back_off * random.uniform(0.5, 1)))
 
     def _stop(self, replica: Replica, cause: str) -> RunError:
-        self._fatal = self._fatal or f"model {self._alias}: {replica.endpoint.url} {cause}"
+        kind = RunError if replica.answers else SetUpError
+        self._fatal = self._fatal or kind(f"model {self._alias}: {replica.endpoint.url} {cause}")
         self._changed.set()
-        return RunError(self._fatal)
+        return self._fatal
 
     async def _probe(self, replica: Replica) -> Fault | None:
         """Try a request that holds no visit's text and that any working server answers."""

@@ -73,6 +73,10 @@ class Knob:
             self.values.append(value)
         return self._indices[value.name]
 
+    def keep_first(self, count: int) -> None:
+        while len(self.values) > count:
+            del self._indices[self.values.pop().name]
+
     def draw(self, number: float) -> int:
         """The index of the value nearest to a number of this knob's range."""
         assert self.range is not None

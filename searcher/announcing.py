@@ -5,7 +5,8 @@ import os
 import subprocess
 from collections.abc import Callable
 
-from searcher.plan import Plan
+from knobs.yaml_file import YamlFile
+from searcher.plan import queue_in
 from searcher.states import State
 from searcher.views.searches import Log
 from searcher.views.status import status
@@ -14,14 +15,18 @@ from visits.errors import InputError, RunError
 TIMEOUT_SECONDS = 60
 
 
-def announce(plan: Plan, log: Log, fault: str | None, notify: Callable[[str], None]) -> None:
+def announce(file: YamlFile, log: Log, fault: str | None, notify: Callable[[str], None]) -> None:
     """It reads the status on stdin. Whatever becomes of it, the night's result stands."""
-    if not (command := plan.queue.on_finish):
+    try:
+        queue = queue_in(file)
+    except InputError:
+        return
+    if not (command := queue.on_finish):
         return
     try:
         night = status(log)
     except (InputError, RunError):
-        night = {"name": plan.queue.name, "state": State.FAILED, "verdict": None}
+        night = {"name": queue.name, "state": State.FAILED, "verdict": None}
     if fault:
         night |= {"state": State.FAILED, "message": fault}
     told = {
@@ -33,7 +38,7 @@ def announce(plan: Plan, log: Log, fault: str | None, notify: Callable[[str], No
             command,
             input=json.dumps(night).encode(),
             stdout=2,  # Our stdout holds one JSON document.
-            cwd=plan.file.path.parent,
+            cwd=file.path.parent,
             env=os.environ | told,
             timeout=TIMEOUT_SECONDS,
             check=True,

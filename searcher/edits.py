@@ -24,7 +24,8 @@ def _content(path: Path) -> bytes:
 class Edits:
     def __init__(self, path: Path, notify: Callable[[str], None]) -> None:
         self._path, self._notify = path, notify
-        self._seen = self._handled = self._in_force = self._before = _content(path)
+        self._seen = self._handled = _content(path)
+        self._taken_up = [self._seen]
         self._seen_at = 0.0
 
     def settling(self) -> bool:
@@ -40,11 +41,11 @@ class Edits:
         if not self.settling() or time.monotonic() < self._seen_at + SETTLE_SECONDS:
             return None
         self._handled = self._seen
-        if self._seen == self._in_force:
+        if self._seen == (in_force := self._taken_up[-1]):
             return None
         try:
-            lost = self._in_force.removeprefix(self._seen)
-            if self._in_force.startswith(self._seen) and lost.strip():
+            lost = in_force.removeprefix(self._seen)
+            if in_force.startswith(self._seen) and lost.strip():
                 cause = "its end is missing; if you meant that, add a comment at the end"
                 raise InputError(cause, self._path)
             plan = load_plan(self._path, self._notify)
@@ -53,12 +54,12 @@ class Edits:
         except (InputError, RunError) as error:
             self._refuse(error)
             return None
-        self._before, self._in_force = self._in_force, self._seen
+        self._taken_up.append(self._seen)
         return plan
 
     def take_back(self, error: Exception) -> None:
         """The last plan given out could not be started."""
-        self._in_force = self._before
+        self._taken_up.pop()
         self._refuse(error)
 
     def _refuse(self, error: Exception) -> None:

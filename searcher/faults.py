@@ -8,7 +8,7 @@ from searcher.evaluating import Evaluation
 from searcher.figures import counted
 from searcher.journal import Journal
 from searcher.session import Session
-from visits.errors import InputError, RunError
+from visits.errors import InputError, RunError, SetUpError
 
 HOPELESS = 10
 """After this many failures and no success, the fault lies with the set-up and not with a move."""
@@ -50,4 +50,4 @@ def check_set_up(journal: Journal, enough: int = HOPELESS) -> None:
     else:
         return
     cause = Counter(causes).most_common(1)[0][0]
-    raise RunError(f"{what} be scored in {counted(len(causes), 'attempt')}: {cause}")
+    raise SetUpError(f"{what} be scored in {counted(len(causes), 'attempt')}: {cause}")

@@ -37,6 +37,8 @@ class Plan:
     blueprint: Blueprint
     goal: Goal
     ideas: list[Idea]
+    declared: list[int]
+    """How many values each knob has by the file alone."""
 
     def visits_in(self, slice: Slice) -> list[Visit]:
         return [visit for visit in self.visits if visit.slice is slice]
@@ -48,6 +50,11 @@ class Plan:
         costly = [name for name in known if Need.MODEL in METRICS[name].needs]
         names = default_names(judged=bool(panel), sheets=self.queue.on_panel()) + costly
         return Scorer(names, settings=self.queue.scoring, panel=panel, executor=models.executor)
+
+    def forget_added(self) -> None:
+        """Drop the numbers and prompts that a night added. Its checkpoint says which it keeps."""
+        for knob, count in zip(self.blueprint.space.knobs, self.declared, strict=True):
+            knob.keep_first(count)
 
     def add_prompts(self, prompts: Sequence[dict[str, str]]) -> None:
         """Make a proposer's prompts values of the `prompt` knob, if the queue still has it."""
@@ -65,10 +72,10 @@ class Plan:
 
 def load_queue(path: Path) -> Queue:
     """The file's sections alone: its visits are not read."""
-    return _queue_in(read_queue_file(path))
+    return queue_in(read_queue_file(path))
 
 
-def _queue_in(file: YamlFile) -> Queue:
+def queue_in(file: YamlFile) -> Queue:
     with located_in(file):
         return Queue.model_validate(file.data, context={"folder": file.path.parent})
 
@@ -78,7 +85,7 @@ def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
 
 
 def plan_of(file: YamlFile, notify: Callable[[str], None]) -> Plan:
-    folder, queue = file.path.parent, _queue_in(file)
+    folder, queue = file.path.parent, queue_in(file)
     with located_in(file):
         address, goal = address_of(file), goal_of(queue)
         if queue.visits.path and not queue.visits.path.exists():
@@ -93,7 +100,9 @@ def plan_of(file: YamlFile, notify: Callable[[str], None]) -> Plan:
             for control in knob.controls:
                 baseline = f"The baseline is {knob.name} = {knob.values[0].name}"
                 notify(f"'{control.name}' is a control: it is measured, not searched. {baseline}.")
-        return Plan(file, queue, address, visits, blueprint, goal, _ideas(queue, blueprint))
+        ideas = _ideas(queue, blueprint)  # First, as an idea may add a number to a range.
+        declared = [len(knob.values) for knob in blueprint.space.knobs]
+        return Plan(file, queue, address, visits, blueprint, goal, ideas, declared)
 
 
 def _check_visits(

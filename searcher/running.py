@@ -8,9 +8,7 @@ from typing import Any
 
 from engines.vllm.fleet import Fleet
 from searcher import stopping
-from searcher.announcing import announce
 from searcher.edits import Edits
-from searcher.faults import cause_of
 from searcher.limits import Limits
 from searcher.plan import Plan
 from searcher.reconnecting import reconnect
@@ -20,9 +18,8 @@ from searcher.states import State
 from searcher.stopping import POLL_SECONDS
 from searcher.store.backend import Unreachable
 from searcher.store.database import Database
-from searcher.views.searches import Log
 from searcher.watching import Watcher
-from visits.errors import InputError, RunError
+from visits.errors import InputError, RunError, SetUpError
 
 EDIT_GRACE_SECONDS = 30.0
 RETRY_SECONDS = 2.0
@@ -38,6 +35,7 @@ class Run:
         interrupted: Callable[[], bool],
     ) -> None:
         self.plan = self._last_good = plan
+        self._before_edit: Plan | None = None
         self.database, self._watcher = database, watcher
         self._edits, self._interrupted = edits, interrupted
         self._scheduler: Scheduler | None = None
@@ -47,9 +45,6 @@ class Run:
     def supervise(self) -> None:
         if not self._is_asked_to_stop():
             asyncio.run(self._supervise())
-
-    def announce(self, log: Log, fault: Exception | None = None) -> None:
-        announce(self.plan, log, cause_of(fault) if fault else None, self._watcher.notify)
 
     async def _supervise(self) -> None:
         while not self._must_stop():
@@ -63,9 +58,19 @@ class Run:
     async def _search_through_edits(self) -> None:
         fleet = Fleet(self._watcher.notify)
         try:
-            while not self._must_stop() and (edited := await self._search_until_edited(fleet)):
-                self._watcher.notify("The queue file was edited; going on with the new one.")
-                self.plan = edited
+            while not self._must_stop():
+                try:
+                    if not (edited := await self._search_until_edited(fleet)):
+                        return
+                    self._watcher.notify("The queue file was edited; going on with the new one.")
+                    self.plan = edited
+                except (InputError, SetUpError) as error:
+                    # Servers and harnesses start when first called, so a typo may show only then.
+                    if not self._before_edit:
+                        raise
+                    self._edits.take_back(error)
+                    self.plan = self._last_good = self._before_edit
+                    self._before_edit = None
         finally:
             await fleet.close()
 
@@ -80,6 +85,8 @@ class Run:
         began, self._scheduler = time.time(), None
         async with AsyncExitStack() as stack:
             session = await self._open(stack, fleet)
+            if session.plan is not self._last_good:
+                self._before_edit = self._last_good
             self.plan = self._last_good = session.plan
             self._scheduler = Scheduler(session, self._watcher, began, self._clock)
             try:

@@ -88,6 +88,7 @@ class Conveyor:
 async def open_session(
     plan: Plan, database: Database, may_begin: bool = True, fleet: Fleet | None = None
 ) -> AsyncIterator[Session]:
+    plan.forget_added()
     calls = StoredCalls(database)
     ids, space = visit_ids(database, plan.visits), plan.blueprint.space
     async with plan.blueprint.start(calls, fleet) as started:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from knobs.yaml_file import YamlFile
 from searcher.address import address_of, pinned, queue_path, read_queue_file
 from searcher.edits import Edits
-from searcher.locking import claimed, lock_writer
+from searcher.locking import AlreadyRunning, claimed, lock_writer
 from searcher.stopping import forget_requests
 from searcher.views.searches import Log
 from searcher.watching import Watcher
@@ -34,8 +35,15 @@ def run_search(path: Path, watcher: Watcher, interrupted: Callable[[], bool]) ->
             lock_writer(database, address)
             run.supervise()
     except Exception as error:
-        if run:
-            run.announce(log, error)
+        if run or not isinstance(error, AlreadyRunning):
+            _announce(run.plan.file if run else file, log, error, watcher)
         raise
-    run.announce(log)
+    _announce(run.plan.file, log, None, watcher)
     return log
+
+
+def _announce(file: YamlFile, log: Log, fault: Exception | None, watcher: Watcher) -> None:
+    from searcher.announcing import announce
+    from searcher.faults import cause_of
+
+    announce(file, log, cause_of(fault) if fault else None, watcher.notify)

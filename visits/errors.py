@@ -1,4 +1,4 @@
-"""The three ways in which work falls short. No message holds patient text or a key."""
+"""The ways in which work falls short. No message holds patient text or a key."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,10 @@ class InputError(Exception):
 
 class RunError(Exception):
     """The input is sound but the work cannot go on. Commands exit with status 1."""
+
+
+class SetUpError(RunError):
+    """A model or harness has never worked as it is declared."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from engines.shared_tasks import SharedTasks
 from engines.vllm import command, flags, weights
 from engines.vllm.process import FailedStart, Process, free_port
 from engines.wire import DEFAULT_CONCURRENCY, Endpoint
-from visits.errors import RunError
+from visits.errors import RunError, SetUpError
 
 RESTART_PAUSE = 10.0
 MOST_DEATHS = 10
@@ -54,7 +54,7 @@ class Server:
         self._surveys: SharedTasks[Files] = SharedTasks()
         self._places, self._door = asyncio.Semaphore(self.slots), asyncio.Lock()
         self._deaths, self._due_by = 0, 0.0
-        self.fatal: str | None = None
+        self.fatal: RunError | None = None
 
     @property
     def starting(self) -> bool:
@@ -82,7 +82,7 @@ class Server:
 
     async def running(self) -> Running:
         if self.fatal:
-            raise RunError(self.fatal)
+            raise self.fatal
         if self._running and not self._running.process.ended.done():
             return self._running
         # A start goes on when its callers leave, as those of an edited queue will want it too.
@@ -195,8 +195,9 @@ class Server:
         return process
 
     def _give_up(self, cause: str) -> RunError:
-        self.fatal = f"model {self.alias}: {cause}"
-        return RunError(self.fatal)
+        kind = RunError if self.start_seconds else SetUpError
+        self.fatal = kind(f"model {self.alias}: {cause}")
+        return self.fatal
 
 
 def _contents(word: str, notify: weights.Notify) -> str:

@@ -1,8 +1,13 @@
+import asyncio
 import signal
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
+from searcher.plan import load_plan
+from searcher.session import open_session
+from searcher.store.database import Database
 from tests.driving import Project
 from tests.scripted_server import ScriptedServer
 
@@ -182,3 +187,22 @@ def test_an_edited_prompt_is_a_new_value(tmp_path):
         assert [trial["outcome"] for trial in log_of(project)] == ["rejected", "accepted"]
         assert "Be whole." in project.cli("export").out
         assert run_with("Be terse.") == ("thin", 6)
+
+
+def test_a_plan_that_is_opened_again_has_only_the_numbers_of_its_checkpoint(tmp_path):
+    async def reopened(plan):
+        with closing(Database(plan.address.database)) as database:
+            async with open_session(plan, database) as session:
+                journal = session.new_journal()
+                journal.restore()
+                return journal.night
+
+    project = Project(tmp_path).with_harness(
+        "return config['x']", knobs={"x": {"low": 0, "high": 1}}, budget={"evaluations": 30}
+    )
+    project.json("run")
+    plan = load_plan(project.queue, print)
+    memory, knob = asyncio.run(reopened(plan)).memory, plan.blueprint.space.knobs[0]
+    knob.draw(0.123)
+    assert asyncio.run(reopened(plan)).memory == memory != {}
+    assert knob.find("0.123") is None
