@@ -7,7 +7,6 @@ from typing import Any
 from knobs.space import Config
 from searcher.evidence import Cohort, Evidence
 from searcher.figures import counted
-from searcher.owed_audit import settle
 from searcher.session import Session
 from searcher.store import audits
 from searcher.store.catalogue import visit_ids
@@ -20,6 +19,10 @@ from visits.listing import listed
 from visits.types import Slice, Visit
 
 AUDIT_SLICE = "the audit slice"
+
+
+class NothingScored(RunError):
+    """The audit ran to its end, and has no pair of scores."""
 
 
 def sealed(session: Session, offered: Sequence[Visit], watcher: Watcher) -> list[Visit]:
@@ -72,7 +75,7 @@ async def audit(
         if found["gain"] is None:
             cause = ours.result.failure or theirs.result.failure
             visits = counted(len(ids), "audit visit")
-            raise RunError(f"none of the {visits} could be scored under both configs: {cause}")
+            raise NothingScored(f"none of the {visits} could be scored under both configs: {cause}")
         found |= {"source": source, "evaluations": 2 * len(ids)}
         row = {
             "search_id": evaluator.search_id,
@@ -82,5 +85,4 @@ async def audit(
             "evidence": found,
         }
         audits.keep_audit(connection, row, pairs)
-        settle(connection, evaluator.search_id)
     return found

@@ -2,12 +2,14 @@
 
 import asyncio
 import math
+import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from engines.calls import MemoryCache
+from knobs.locating import located_in
 from searcher.address import shown
 from searcher.evaluating import slots_of
 from searcher.pilot import Pilot, run_pilot
@@ -16,6 +18,7 @@ from searcher.policies.registry import POLICIES
 from searcher.power import detectable_gain, paired_spread, patients_needed
 from searcher.store.database import Database
 from visits.errors import InputError
+from visits.schema import wrong
 from visits.types import Slice
 
 
@@ -67,7 +70,10 @@ def _destinations(plan: Plan) -> list[dict[str, str]]:
 
 
 async def _check(plan: Plan, wanted_gain: float | None) -> dict[str, Any]:
-    space = plan.blueprint.space
+    space, now = plan.blueprint.space, time.time()
+    if (plan.queue.budget.deadline(now) or math.inf) <= now:
+        with located_in(plan.file):
+            raise wrong("this moment has passed", "budget", "until")
     with closing(Database(plan.address.database)) as database:
         database.exists()  # Fails if its server cannot be reached.
     async with plan.blueprint.start(MemoryCache()) as started:

@@ -5,9 +5,11 @@ import time
 from typing import Any
 
 from searcher.budget import Budget
+from searcher.figures import duration
 from searcher.states import State
 
 MARGIN = 1.25
+SILENT_SECONDS = 600
 GRACE_SECONDS = 3 * 3600
 """A run restarted this soon after its deadline only finishes. A later one is a new night."""
 
@@ -62,12 +64,23 @@ class Limits:
         reserve = min(MARGIN * self._audit * (self.pace or 0), max(whole / 2, 0))
         return self.deadline - reserve - time.time()
 
-    def money_left(self, cost: float, each: float, in_flight: int) -> float:
-        """`each` is the most that one evaluation is expected to cost."""
+    def affordable(self, cost: float, each: float, paid: int) -> float:
+        """How many evaluations may be in flight, if `each` is the most that one is expected to
+        cost. That is judged from the `paid` so far, so no more than these run at once."""
         if self._budget.cost is None:
             return math.inf
-        reserve = min(self._audit * each, self._budget.cost / 2)
-        return self._budget.cost - cost - reserve - in_flight * each
+        left = self._budget.cost - cost - min(self._audit * each, self._budget.cost / 2)
+        return min(max(left, 0) // each if each else math.inf, max(paid, 1))
+
+    def why_lost(self) -> str | None:
+        """Why time ran out with little or nothing done, if it did."""
+        if self.deadline <= self._began:
+            return "the night's time was up before this run began; see `budget`"
+        silence = time.time() - (self._last or self._began)
+        long = max(3 * self._longest_gap, min(SILENT_SECONDS, (self.deadline - self._began) / 2))
+        if silence > long:
+            return f"no evaluation came back in the last {duration(silence)} of the night's time"
+        return None
 
     def spent(self, cost: float) -> bool:
         """With nothing held back, as after the audit."""

@@ -24,9 +24,9 @@ def is_owed(search: Row[Any]) -> bool:
 
 
 def settle(connection: Connection, search_id: int) -> None:
-    """An audit has been made. A search that is running saves its own state."""
+    """The `audit` command has made the audit."""
     this = searches.c.id == search_id
     search = connection.execute(select(searches).where(this)).one()
-    if is_owed(search) and search.state != State.RUNNING:
+    if is_owed(search):
         finished = {"state": State.FINISHED, "message": None, "updated_at": time.time()}
         connection.execute(update(searches).where(this), finished)

@@ -9,6 +9,7 @@ from searcher import stopping
 from searcher.auditing import AUDIT_SLICE, audit, sealed
 from searcher.ceiling import has_ceiling, measure_ceiling
 from searcher.locking import sole_run
+from searcher.owed_audit import settle
 from searcher.plan import load_plan
 from searcher.session import Session, open_session
 from searcher.store.audits import reveal
@@ -65,7 +66,10 @@ def audit_search(queue: Path, visits: Path | None, watcher: Watcher) -> Json:
             cause = "no visit is fresh; name a table of visits that no search has used"
             raise InputError(cause, visits or plan.file.path)
         source = visits.name if visits else AUDIT_SLICE
-        return await audit(session, incumbent, cohort, source, watcher)
+        found = await audit(session, incumbent, cohort, source, watcher)
+        with session.evaluator.database.writing() as connection:
+            settle(connection, session.evaluator.search_id)
+        return found
 
     return _revisit(queue, watcher, measure)
 

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from searcher import decisions
+from searcher.auditing import NothingScored
 from searcher.closing import audit_once, ceiling_once
 from searcher.estimate import Estimate
 from searcher.faults import check_set_up, retry_failures
@@ -55,6 +56,7 @@ class Scheduler:
         self._session, self._watcher = session, watcher
         self._left_in = self._restore()
         audit, left_in = 2 * len(session.plan.visits_in(Slice.AUDIT)), State.RUNNING
+        self._edited = clock is not None
         if clock is None:
             clock, left_in = self._journal.notes.get("clock", {}), self._left_in
         notes, self._ending = self._journal.notes, ending_key(session.plan.file.data)
@@ -77,16 +79,18 @@ class Scheduler:
     async def search(self) -> None:
         """Until the budget is spent or nothing is left worth trying. If it is cancelled or meets
         a fault, it leaves a checkpoint from which the next run goes on."""
+        lost = None
         try:
-            if self._ended:
+            if not self._ended:
+                if not await _as_long_as(lambda: self._limits.seconds_left() > 0, self._work()):
+                    lost = self._limits.why_lost()
+                check_set_up(self._journal, enough=1)
+                decisions.end_for_budget(self._night)
+            elif not self._edited:
                 self._watcher.notify(
                     "The search has ended, so this run only finishes its audit."
                     " Another `run` begins a new night."
                 )
-            else:
-                await _as_long_as(lambda: self._limits.seconds_left() > 0, self._work())
-                check_set_up(self._journal, enough=1)
-                decisions.end_for_budget(self._night)
             await self._audit()
             await _as_long_as(
                 lambda: not self._limits.spent(self._session.calls.cost),
@@ -98,7 +102,7 @@ class Scheduler:
         except (InputError, RunError) as error:
             self._save(State.FAILED, message=str(error))
             raise
-        self._save(State.FINISHED)
+        self._save(State.FINISHED, message=lost)
 
     async def _audit(self) -> None:
         self._journal.notes[AUDIT_OWED] = self._ending
@@ -106,10 +110,17 @@ class Scheduler:
             spent = self._night.spent
             self._save(State.RUNNING, Progress(spent, spent, None, "finishing"))
         stall = Stall(self._session)
-        if not await _as_long_as(
-            lambda: time.time() < self._limits.deadline or not stall.has_come(),
-            audit_once(self._session, self._night.incumbent, self._watcher),
-        ):
+        # A run that is there only for the audit waits as `audit` does, or it might never finish.
+        deadline = math.inf if self._ended and not self._edited else self._limits.deadline
+        try:
+            finished = await _as_long_as(
+                lambda: time.time() < deadline or not stall.has_come(),
+                audit_once(self._session, self._night.incumbent, self._watcher),
+            )
+        except NothingScored:
+            del self._journal.notes[AUDIT_OWED]
+            raise
+        if not finished:
             raise RunError(
                 "the night's time is up and the audit gets no answers, so it was put off. Nothing"
                 " is lost: once the models answer, `run` or `audit` finishes it and gives the"
@@ -124,7 +135,7 @@ class Scheduler:
         return self._journal.restore()
 
     async def _work(self) -> None:
-        if self._money_left() <= 0:
+        if not self._affordable():
             return
         # After a crash it goes on as it would have.
         if self._left_in is not State.RUNNING and (
@@ -152,15 +163,15 @@ class Scheduler:
             count = int(min(4 * proposer.notes, night.room))
             for ask in night.wanted([night.incumbent], night.cohort.validation[:count]):
                 night.ask(ask)
-        while self._money_left(min(len(night.pending), conveyor.width)) > 0:
-            if self._proposals_are_due():
+        while (affordable := self._affordable()) or len(conveyor):
+            if affordable and self._proposals_are_due():
                 await self._propose()
                 continue
             if not night.pending:
                 return
             if night.decided > self._told or time.time() > self._saved_at + CHECKPOINT_SECONDS:
                 self._save(State.RUNNING, self._progress())
-            new = islice(night.pending, len(conveyor), None)
+            new = islice(night.pending, len(conveyor), int(min(affordable, conveyor.width)))
             conveyor.add(self._session.job(ask.config, ask.visit) for ask in new)
             evaluation, spent = await conveyor.next(), night.spent
             self._journal.note(night.take(evaluation.result), evaluation)
@@ -170,13 +181,13 @@ class Scheduler:
                 check_set_up(self._journal)
             night.fill(self._policy)
 
-    def _money_left(self, in_flight: int = 0) -> float:
+    def _affordable(self) -> float:
         calls = self._session.calls
         if self._night.budget.cost and calls.unpriced:
             cause = f"the server of {calls.unpriced} reports no token counts"
             raise RunError(f"`budget.cost` cannot be kept: {cause}")
         each = calls.cost_at_worst / max(self._night.spent, 1)
-        return self._limits.money_left(calls.cost, each, in_flight)
+        return self._limits.affordable(calls.cost, each, self._night.spent)
 
     def _may_propose(self) -> bool:
         night, section = self._night, self._session.plan.queue.proposer

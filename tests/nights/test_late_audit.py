@@ -63,6 +63,39 @@ def test_a_stalled_audit_gives_up_and_is_finished_later(tmp_path, skip, kind, co
     assert project.json("run")["config"] == {"k": "best"}
 
 
+def test_a_run_that_only_finishes_the_audit_waits_for_a_slow_answer(tmp_path, skip):
+    project = stalled_night(tmp_path, skip, "hours")
+    project.behave(f"time.sleep(1.0 * (visit == 'a2'))\n{GAIN}")
+    assert project.json("run")["verdict"] == "improved"
+
+
+def test_the_audit_command_settles_what_a_killed_run_owed(tmp_path, skip):
+    project = stalled_night(tmp_path, skip, "hours")
+    project.execute("UPDATE searches SET state = 'running'")
+    project.json("audit")
+    assert project.json("run")["config"] == {"k": "best"}
+
+
+def test_an_audit_that_cannot_be_scored_holds_up_no_later_night(tmp_path):
+    project = Project(tmp_path, audit=4).with_harness(
+        f"if visit[0] == 'a': return {{'error': 'KeyError'}}\n{GAIN}", knobs=KNOBS
+    )
+    for _ in range(2):
+        ran = project.cli("run")
+        assert "none of the 4 audit visits" in ran.err and "only finishes" not in ran.err
+
+
+def test_a_night_that_was_lost_to_an_outage_says_so(tmp_path, skip):
+    project = Project(tmp_path).with_harness(
+        f"time.sleep(20 * (visit == 'v3'))\n{GAIN}",
+        knobs=KNOBS,
+        policy="plain",
+        budget={"hours": 1},
+    )
+    when_asked_for(project, lambda request: request["visit"]["id"] == "v3", lambda: skip(2))
+    assert "no evaluation came back in the last 2.0 h" in project.json("run")["message"]
+
+
 def test_a_new_budget_puts_off_the_audit_that_was_owed(tmp_path, skip):
     status = stalled_night(tmp_path, skip, "hours").edit(budget={"hours": 3}).json("run")
     assert (status["config"], status["looks"]["audit"]) == ({"k": "best"}, 1)

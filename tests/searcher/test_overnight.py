@@ -1,5 +1,6 @@
 import json
 import signal
+import sys
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,7 @@ from searcher.budget import Budget
 from searcher.limits import Limits
 from searcher.states import State
 from tests.driving import Project
-from tests.scripted_server import ScriptedServer
+from tests.scripted_server import Reply, ScriptedServer
 
 LONDON = ZoneInfo("Europe/London")
 # It holds each request for as long as the file `hold` exists.
@@ -89,6 +90,44 @@ def test_a_budget_of_money_holds_with_the_audit_in_it(tmp_path):
     assert 0.6 * limit < sum(row["cost"] for row in status["calls"]) <= limit
 
 
+@pytest.mark.parametrize("calls", [12, 200])
+def test_a_wide_server_spends_its_money_and_no_more(tmp_path, calls):
+    def scribe(request):  # The first to be asked for comes last.
+        return Reply("Dry cough.", prompt_tokens=1, delay=0.5 * ("v0." in str(request)))
+
+    with ScriptedServer(scribe) as server:
+        prompts = [{"name": f"p{i}", "text": f"Way {i}."} for i in range(9)]
+        project = Project(tmp_path, 40).with_server(
+            server, knobs={"prompt": prompts}, policy="plain"
+        )
+        prices = {"input_price": 1e6, "output_price": 0, "concurrency": 32}
+        project.sections["models"]["scripted"] |= prices
+        status = project.edit(budget={"cost": calls}).json("run")
+    assert status["evaluations"] == sum("Hello" in str(one) for one in server.requests) == calls
+
+
+def test_a_night_whose_time_is_already_up_says_so(tmp_path):
+    project = Project(tmp_path).with_harness(
+        "return 1", knobs={"k": ["a", "b"]}, budget={"until": "2020-01-01 07:00"}
+    )
+    refused = project.cli("check")
+    assert refused.code == 2 and "until" in refused.err and "has passed" in refused.err
+    assert "up before this run began" in project.json("run")["message"]
+
+
+@pytest.mark.parametrize("typo", ["command", "objective"])
+def test_an_edit_that_fails_once_it_runs_is_taken_back(held, typo):
+    project, process = held
+    if typo == "command":
+        project.edit(harness={"command": [sys.executable, "harnes.py"]})
+    else:
+        project.edit(objective={"scroe": 1})
+    (project.folder / "hold").unlink()
+    out, err = process.communicate()
+    assert "last good queue stays in force" in err
+    assert (process.returncode, json.loads(out)["verdict"]) == (0, "improved")
+
+
 @pytest.mark.parametrize("how", ["stop", signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_search_ends_cleanly_and_resumes(held, how):
     project, process = held
@@ -139,3 +178,17 @@ def test_on_finish_hears_of_a_database_that_cannot_be_used(tmp_path):
     project.database.write_text("Not a database. " * 100)
     assert project.cli("run").code == 2
     assert "not a SQLite" in json.loads((tmp_path / "told").read_text())["message"]
+
+
+@pytest.mark.parametrize("fault", ["server", "visits"])
+def test_on_finish_hears_of_a_run_that_cannot_begin(tmp_path, fault):
+    project = Project(tmp_path).with_harness(
+        "return 1", knobs={"k": ["a", "b"]}, on_finish=["sh", "-c", "cat > told"]
+    )
+    if fault == "server":  # A folder in which no server has its socket.
+        project.edit(database=f"postgresql:///night?host={tmp_path}")
+    else:
+        (tmp_path / "visits.csv").unlink()
+    ran = project.cli("run")
+    told = json.loads((tmp_path / "told").read_text())
+    assert ran.code and told["state"] == "failed" and told["message"] in ran.err
