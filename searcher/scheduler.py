@@ -9,8 +9,8 @@ from typing import Any
 
 from searcher import decisions
 from searcher.auditing import NothingScored
+from searcher.checkpoints import Checkpoints
 from searcher.closing import audit_once, ceiling_once
-from searcher.estimate import Estimate
 from searcher.faults import check_set_up, retry_failures
 from searcher.limits import Limits
 from searcher.owed_audit import AUDIT_OWED, ending_key
@@ -19,17 +19,11 @@ from searcher.proposing.proposer import propose, try_key
 from searcher.session import Conveyor, Session
 from searcher.stalling import Stall
 from searcher.states import State
-from searcher.store.audits import earlier_test_looks
-from searcher.summary import named, summarise
-from searcher.views.trials import list_trials
+from searcher.summary import named
 from searcher.watching import Progress, Watcher
 from visits.errors import InputError, RunError
 from visits.types import Slice
 
-CHECKPOINT_SECONDS = 1.0
-ESTIMATE_SECONDS = 10.0
-ESTIMATE_SHARE = 0.01
-"""Of the night, at most. Estimates cost more as results gather, and hold up calls meanwhile."""
 TICK_SECONDS = 0.2
 
 
@@ -64,12 +58,7 @@ class Scheduler:
             notes.pop(AUDIT_OWED, None)
         self._ended = AUDIT_OWED in notes
         self._limits = Limits(self._night.budget, clock, left_in, began, audit, self._ended)
-        self._estimates: list[Estimate] = []
-        self._estimated_under = self._night.parent
-        self._saved_at = self._estimate_at = 0.0
-        self._told = self._night.decided
-        with session.evaluator.database.reading() as connection:
-            self._earlier_looks = earlier_test_looks(connection, session.evaluator.search_id)
+        self._has_saved = False
         self.grace = 0.0
         """Seconds that the evaluations in flight get to finish if the search is cancelled."""
 
@@ -106,7 +95,7 @@ class Scheduler:
 
     async def _audit(self) -> None:
         self._journal.notes[AUDIT_OWED] = self._ending
-        if self._left_in is not State.FINISHED or self._saved_at:
+        if self._left_in is not State.FINISHED or self._has_saved:
             spent = self._night.spent
             self._save(State.RUNNING, Progress(spent, spent, None, "finishing"))
         stall = Stall(self._session)
@@ -132,7 +121,9 @@ class Scheduler:
         self._policy = POLICIES[self._session.plan.queue.policy]()
         self._journal = self._session.new_journal()
         self._night = self._journal.night
-        return self._journal.restore()
+        state = self._journal.restore()
+        self._checkpoints = Checkpoints(self._session, self._journal, self._watcher)
+        return state
 
     async def _work(self) -> None:
         if not self._affordable():
@@ -169,7 +160,7 @@ class Scheduler:
                 continue
             if not night.pending:
                 return
-            if night.decided > self._told or time.time() > self._saved_at + CHECKPOINT_SECONDS:
+            if self._checkpoints.is_due():
                 self._save(State.RUNNING, self._progress())
             new = islice(night.pending, len(conveyor), int(min(affordable, conveyor.width)))
             conveyor.add(self._session.job(ask.config, ask.visit) for ask in new)
@@ -233,24 +224,5 @@ class Scheduler:
     def _save(
         self, state: State, progress: Progress | None = None, message: str | None = None
     ) -> None:
-        night, journal, evaluator = self._night, self._journal, self._session.evaluator
-        stale = time.time() > self._estimate_at or night.parent != self._estimated_under
-        if state is not State.RUNNING or stale:
-            began, self._estimated_under = time.monotonic(), night.parent
-            self._estimates = self._policy.estimates(night)
-            pause = max(ESTIMATE_SECONDS, (time.monotonic() - began) / ESTIMATE_SHARE)
-            self._estimate_at = time.time() + pause
-        summary = summarise(
-            journal, self._session.plan.visits, self._estimates, self._earlier_looks
-        )
-        journal.notes["clock"] = self._limits.record()
-        journal.save(state, summary | {"progress": progress and vars(progress)}, message)
-        self._saved_at = time.time()
-        if night.decided > self._told:
-            with evaluator.database.reading() as connection:
-                new = night.decided - self._told
-                for trial in list_trials(connection, evaluator.search_id, new, self._told):
-                    self._watcher.decided(trial)
-            self._told = night.decided
-        if progress:
-            self._watcher.progress(progress)
+        self._journal.notes["clock"], self._has_saved = self._limits.record(), True
+        self._checkpoints.save(self._policy, state, progress, message)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlalchemy import Engine, event
 
-from searcher import scheduler
+from searcher import checkpoints
 
 PHASES = {
     "migrate": "migration",
@@ -37,7 +37,7 @@ def signal_at(number, phase=None, steps=0, requests=0):
     statements or commits. The phase that the signal met is added to `signalled.txt`."""
     begun = False
     if phase == "checkpoint":
-        scheduler.CHECKPOINT_SECONDS = 0.01
+        checkpoints.CHECKPOINT_SECONDS = 0.01
 
     def step(*_):
         nonlocal steps, begun
