@@ -15,7 +15,7 @@ from searcher.policies.race.judging import bar
 from searcher.policies.race.ledger import Ledger
 from searcher.policies.race.noise import learn_noise
 from searcher.policies.race.pooling import pool
-from searcher.policies.race.priors import infer, shape
+from searcher.policies.race.priors import SMALLEST, infer, shape
 from searcher.policies.race.sample import Flags, Floats, Ints
 from searcher.policies.race.terms import Terms
 from searcher.states import Outcome, Reason
@@ -36,16 +36,19 @@ ARGUABLE = 0.9
 """Below this chance of harm, a vetoed value is worth another trial."""
 APPEAL = 1.5
 """A veto is looked at again on the same incumbent once the log has grown by this factor."""
-SEEN, SEEN_SHARE = 8, 0.1
-"""No value is given up before it has run this often, and on this share of a test slice's visits:
-the more visits, the smaller a gain worth having."""
+SEEN = 8
+"""No value is given up before it has run this often."""
+FINE, SEEN_SHARE = 2.5, 0.1
+"""A fine look allows for effects down to this many times a gain worth having, and runs each value
+on this share of a test slice's visits."""
 
 
 class Fit:
     """The pooled model."""
 
-    def __init__(self, night: Night, ledger: Ledger, length: int, robust: bool) -> None:
-        knobs = night.space.knobs
+    def __init__(self, night: Night, ledger: Ledger, length: int, robust: bool, fine: bool) -> None:
+        """`fine` looks for effects as slight as the test slice can show."""
+        knobs, self.fine = night.space.knobs, fine
         self._ledger, self._rails = ledger, night.goal.guardrails
         self.sample = ledger.sample(length)
         self.terms = self._singles = Terms.of([len(knob.values) for knob in knobs])
@@ -59,7 +62,8 @@ class Fit:
                 places = {i: ranges.positions(knob) for i, knob in enumerate(knobs) if knob.range}
                 information, form = pool(scored, self.terms, noise), shape(self.terms, places)
                 self.noise = noise
-                self.posterior = infer(information, form, noise.spread, self.worth)
+                smallest = min(SMALLEST, FINE * self.worth) if fine else SMALLEST
+                self.posterior = infer(information, form, noise.spread, smallest)
 
     @cached_property
     def harms(self) -> dict[str, Effects]:
@@ -106,7 +110,7 @@ class Outlook:
         self.open, self.untried, self._scouted = np.ones((3, len(self.moves)), dtype=bool)
         """Whether a move may have a trial, and whether it has had none on this incumbent."""
         self._limit(night)
-        seen = max(SEEN, SEEN_SHARE * len(night.cohort.test))
+        seen = max(SEEN, fit.fine * SEEN_SHARE * len(night.cohort.test))
         self.unseen = self._scouted & (self.runs < min(seen, len(night.cohort.validation)))
 
     @cached_property

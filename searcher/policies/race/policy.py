@@ -34,7 +34,8 @@ class Race:
     `focus`: the trial being run. `dry`: the outlook for which no new scout could be found.
     `drawn`: for each range, the proposals made and the log's length at the last.
     `round`: the results seen when scouts were last dealt with none pending.
-    `raw`: outliers are no longer clipped. `settled`: nothing was left worth trying.
+    `raw`: outliers are no longer clipped. `fine`: slight effects are looked for too.
+    `settled`: nothing was left worth trying.
     """
 
     def __init__(self) -> None:
@@ -85,9 +86,10 @@ class Race:
         due = length >= fitted * growth and length >= fitted + gap
         if due or length < fitted:
             memory["fitted"] = fitted = length
-        key = fitted, "raw" in memory, [len(knob.values) for knob in night.space.knobs]
+        robust, fine = "raw" not in memory, "fine" in memory
+        key = fitted, robust, fine, [len(knob.values) for knob in night.space.knobs]
         if self._fit is None or self._fit[0] != key:
-            self._fit = key, Fit(night, self._ledger, fitted, robust="raw" not in memory)
+            self._fit = key, Fit(night, self._ledger, fitted, robust, fine)
         if self._seen is None or self._seen[0] != (key, night.decided):
             self._seen = (key, night.decided), Outlook(night, self._fit[1])
         return self._seen[1]
@@ -206,6 +208,9 @@ class Race:
             return self._try(night, move)
         if night.pending:
             return []
+        if "fine" not in memory:
+            memory["fine"] = True  # Many visits can show gains that are slight beside the noise.
+            return None
         if "raw" not in memory and outlook.fit.noise and outlook.fit.noise.clipped > 0.25:
             memory["raw"] = True  # A value may gain by making the rare disasters rarer.
             return None

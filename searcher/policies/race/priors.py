@@ -13,8 +13,6 @@ from searcher.policies.race.terms import Terms
 
 SMALLEST = 0.1
 """Effects below this share of the noise are as good as none. Cohen calls twice as much small."""
-SHOWN = 2.5
-"""Effects of this many times the least gain worth having are never as good as none."""
 INTERACTIONS = np.geomspace(0.005, 2.0, 16)
 """The sizes that interactions may have, as a share of the values' own effects."""
 HIERARCHY = -0.5 * np.log(INTERACTIONS / 0.25) ** 2
@@ -51,16 +49,15 @@ def shape(terms: Terms, positions: Mapping[int, Floats]) -> Floats:
     return np.asarray(covariance)
 
 
-def infer(information: Information, form: Floats, spread: float, worth: float) -> Posterior:
-    """The size of effects, and then of interactions, each by its marginal likelihood. `worth` is
-    the least gain worth having, in units of noise."""
+def infer(information: Information, form: Floats, spread: float, smallest: float) -> Posterior:
+    """The size of effects, and then of interactions, each by its marginal likelihood."""
     singles, precision, pull = len(form), information.precision, information.pull
     root = np.linalg.cholesky(form)
     whitened = root.T @ precision[:singles, :singles] @ root
     strengths, axes = np.linalg.eigh(whitened)
     strengths, axes = np.maximum(strengths, 0), root @ axes
     pulls = axes.T @ pull[:singles]
-    sizes = np.geomspace(min(SMALLEST, SHOWN * worth), 2 * max(spread, 1.0), 24)
+    sizes = np.geomspace(smallest, 2 * max(spread, 1.0), 24)
     support = _support(strengths, pulls, sizes)
     size = float(np.exp(softmax(support) @ np.log(sizes)))
     matters = float(expit(logsumexp(support) - np.log(len(sizes))))

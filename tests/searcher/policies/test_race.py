@@ -386,9 +386,9 @@ def test_many_visits_keep_it_from_giving_up_on_slight_gains():
         return sum(chance(*move).normal(0, 0.15) for move in enumerate(config) if move[1])
 
     for seed in range(3):
-        night = night_of([12] * 6, 600, 600, evaluations=1000 + 600 + 40, seed=seed)
+        night = night_of([12] * 6, 600, 600, evaluations=2500, seed=seed)
         run(night, noisy(gain, seed=seed))
-        assert night.spent > 700
+        assert night.spent > 1000
 
 
 def test_a_wide_server_is_filled_with_what_the_next_trial_needs():
