@@ -37,6 +37,8 @@ class Replica:
         self.answers = 0
         self.faults_in_a_row = 0
         self.down = False
+        self.doubts = 0
+        """Calls that wait to learn whether it is down."""
         self._route: tuple[dict[str, object], dict[str, Any]] | None = None
 
     async def read_card(self) -> Card:

@@ -63,11 +63,20 @@ class ServedModel:
         return key
 
     async def open(self) -> object:
+        away: dict[Replica, Fault] = {}
         for replica in self._replicas:
-            await self._reach(replica)
-        self._card = self._replicas[0].card
-        if any(replica.card != self._card for replica in self._replicas):
+            try:
+                await self._reach(replica)
+            except Fault as fault:
+                away[replica] = fault
+                if fault.kind is Kind.FATAL or len(away) == len(self._replicas):
+                    raise self._stop(replica, f"cannot be reached ({fault})") from None
+        self._card, *others = (replica.card for replica in self._replicas if replica not in away)
+        if any(card != self._card for card in others):
             raise InputError(f"model {self._alias}: its replicas do not serve the same weights")
+        for replica, cause in away.items():
+            replica.card = self._card  # Its own is checked against this before it takes any work.
+            self._mark_down(replica, cause)
         return self._card.name or self._section.model, self._card.weights
 
     async def _reach(self, replica: Replica) -> None:
@@ -90,7 +99,7 @@ class ServedModel:
             except Fault as fault:
                 late = time.monotonic() - began > (LONGEST_PAUSE if fault.kind is Kind.LOST else 30)
                 if fault.kind is Kind.FATAL or late or faults == 2 * SUSPICIOUS:
-                    raise self._stop(replica, f"cannot be reached ({fault})") from None
+                    raise
                 await self._pause(faults, fault)
         replica.card_read_at = time.monotonic()
         return card
@@ -175,10 +184,12 @@ class ServedModel:
         return self._hangs.convict(time_outs, answers())
 
     async def _choose(self) -> Replica:
-        """The least busy replica that is up. An outage is waited out here."""
+        """The least busy replica that is up and not in doubt. An outage is waited out here."""
         while not self._fatal:
             if up := [replica for replica in self._replicas if not replica.down]:
-                return min(up, key=lambda each: each.endpoint.load / each.endpoint.slots)
+                return min(
+                    up, key=lambda each: (each.doubts > 0, each.endpoint.load / each.endpoint.slots)
+                )
             self._changed.clear()
             patience = self._section.patience
             try:
@@ -225,12 +236,19 @@ class ServedModel:
                 if faults < SUSPICIOUS:
                     await self._pause(faults, fault)
             assert fault is not None
-            replica.down, self._down_since = True, time.monotonic()
-            self._notify(f"model {self._alias}: {replica.endpoint.url} is down ({fault}); waiting")
-            self._recoveries[replica] = asyncio.create_task(self._recover(replica, fault))
+            self._mark_down(replica, fault)
 
         if not replica.down:
-            await self._checks.join(f"examine {replica.endpoint.url}", examine)
+            replica.doubts += 1
+            try:
+                await self._checks.join(f"examine {replica.endpoint.url}", examine)
+            finally:
+                replica.doubts -= 1
+
+    def _mark_down(self, replica: Replica, fault: Fault) -> None:
+        replica.down, self._down_since = True, time.monotonic()
+        self._notify(f"model {self._alias}: {replica.endpoint.url} is down ({fault}); waiting")
+        self._recoveries[replica] = asyncio.create_task(self._recover(replica, fault))
 
     async def _recover(self, replica: Replica, fault: Fault | None) -> None:
         began, faults = time.monotonic(), 0

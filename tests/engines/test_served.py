@@ -1,6 +1,7 @@
 import asyncio
 import random
 import time
+from itertools import count
 
 import pytest
 
@@ -175,6 +176,22 @@ def test_replicas_share_the_work_and_cover_for_each_other(bench):
         one.down, one.root = False, "tuned"
         with pytest.raises(InputError, match="same weights"):
             bench.fingerprint(one, api_base=urls)
+
+
+def test_a_replica_that_is_down_at_the_start_joins_when_it_is_back(bench):
+    async def work(model):
+        assert not isinstance(await bench.ask(model, "first"), Unscored)
+        one.down = False
+        for number in count():
+            await asyncio.gather(*(bench.ask(model, f"{number} {n}") for n in range(4)))
+            if any(echo(request)[0].isdigit() for request in one.requests):
+                return
+
+    with ScriptedServer(echo) as one, ScriptedServer(echo) as other:
+        one.down = True
+        bench.run(
+            one, lambda model: asyncio.wait_for(work(model), 60), api_base=[one.url, other.url]
+        )
 
 
 @pytest.mark.parametrize("stated", [None, 100])
