@@ -1,7 +1,7 @@
 """The queue's models: each call is cached, shared with its twins in flight, and checked."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from dataclasses import astuple
 from typing import Any, Self
 
@@ -22,6 +22,12 @@ from visits.keys import content_key
 from visits.schema import nearest
 
 Check = Callable[[str], str | None]
+Paying = Callable[[str, str], AbstractAsyncContextManager[object]]
+"""Given a stage and a model's alias, what a priced call runs within."""
+
+
+def freely(stage: str, alias: str) -> AbstractAsyncContextManager[object]:
+    return nullcontext()
 
 
 def without_thinking(text: str) -> str:
@@ -33,7 +39,13 @@ def without_thinking(text: str) -> str:
 
 class Model:
     def __init__(
-        self, alias: str, section: ModelSection, backend: Backend, weights: object, cache: Cache
+        self,
+        alias: str,
+        section: ModelSection,
+        backend: Backend,
+        weights: object,
+        cache: Cache,
+        paying: Paying,
     ) -> None:
         self.alias = alias
         self.weights = weights
@@ -42,6 +54,7 @@ class Model:
         self.slots = backend.slots
         """How many calls it can usefully run at once."""
         self._section, self._backend, self._cache = section, backend, cache
+        self._paying = paying if section.input_price or section.output_price else freely
         self._in_flight: SharedTasks[Call | Unscored] = SharedTasks()
 
     async def complete(
@@ -60,7 +73,12 @@ class Model:
         if cached is not None and not (check and check(cached.text)):
             return cached
         request = Request(messages, sampling, schema)
-        call = await self._in_flight.join(key, lambda: self._call(key, request, stage, check))
+
+        async def paid_call() -> Call | Unscored:
+            async with self._paying(stage, self.alias):
+                return await self._call(key, request, stage, check)
+
+        call = await self._in_flight.join(key, paid_call)
         # The call may have been started by someone with another check.
         if isinstance(call, Call) and check and (reason := check(call.text)):
             return Unscored(reason)
@@ -119,6 +137,7 @@ class Models:
     ) -> None:
         """Whoever gives a `fleet` closes it."""
         self.executor = executor
+        self.paying: Paying = freely
         self._sections, self._cache, self._notify = sections, cache, notify
         self._models: dict[str, Model] = {}
         self._endpoints: dict[str, Endpoint] = {}
@@ -156,7 +175,14 @@ class Models:
         else:
             backend = self._served(alias, PROBE)
         self._exits.push_async_callback(backend.close)
-        model = Model(alias, section, backend, await backend.open(), self._cache)
+        model = Model(
+            alias,
+            section,
+            backend,
+            await backend.open(),
+            self._cache,
+            lambda *kind: self.paying(*kind),
+        )
         self._exits.push_async_callback(model.close)
         for twin in self._models.values():
             if twin.fingerprint == model.fingerprint:

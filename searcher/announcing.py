@@ -5,8 +5,10 @@ import os
 import subprocess
 from collections.abc import Callable
 
+from pydantic import TypeAdapter, ValidationError
+
+from knobs.harness.schema import Command
 from knobs.yaml_file import YamlFile
-from searcher.plan import queue_in
 from searcher.states import State
 from searcher.views.searches import Log
 from searcher.views.status import status
@@ -17,16 +19,14 @@ TIMEOUT_SECONDS = 60
 
 def announce(file: YamlFile, log: Log, fault: str | None, notify: Callable[[str], None]) -> None:
     """It reads the status on stdin. Whatever becomes of it, the night's result stands."""
-    try:
-        queue = queue_in(file)
-    except InputError:
-        return
-    if not (command := queue.on_finish):
+    try:  # This key alone, as a typo in another is a fault to tell of.
+        command = TypeAdapter(Command).validate_python(file.data.get("on_finish"))
+    except ValidationError:
         return
     try:
         night = status(log)
     except (InputError, RunError):
-        night = {"name": queue.name, "state": State.FAILED, "verdict": None}
+        night = {"name": log.address.name, "state": State.FAILED, "verdict": None}
     if fault:
         night |= {"state": State.FAILED, "message": fault}
     told = {

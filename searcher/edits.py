@@ -57,9 +57,9 @@ class Edits:
         self._taken_up.append(self._seen)
         return plan
 
-    def take_back(self, error: Exception) -> None:
-        """The last plan given out could not be started."""
-        self._taken_up.pop()
+    def take_back(self, error: Exception, count: int = 1) -> None:
+        """The last plans given out could not be run."""
+        del self._taken_up[-count:]
         self._refuse(error)
 
     def _refuse(self, error: Exception) -> None:

@@ -64,13 +64,10 @@ class Limits:
         reserve = min(MARGIN * self._audit * (self.pace or 0), max(whole / 2, 0))
         return self.deadline - reserve - time.time()
 
-    def affordable(self, cost: float, each: float, paid: int) -> float:
-        """How many evaluations may be in flight, if `each` is the most that one is expected to
-        cost. That is judged from the `paid` so far, so no more than these run at once."""
-        if self._budget.cost is None:
-            return math.inf
-        left = self._budget.cost - cost - min(self._audit * each, self._budget.cost / 2)
-        return min(max(left, 0) // each if each else math.inf, max(paid, 1))
+    def money_left(self, cost: float, each: float) -> float:
+        """`each` is the most that one evaluation is expected to cost."""
+        money = self._budget.cost or math.inf
+        return money - cost - min(self._audit * each, money / 2)
 
     def why_lost(self) -> str | None:
         """Why time ran out with little or nothing done, if it did."""

@@ -72,10 +72,10 @@ class Plan:
 
 def load_queue(path: Path) -> Queue:
     """The file's sections alone: its visits are not read."""
-    return queue_in(read_queue_file(path))
+    return _queue_in(read_queue_file(path))
 
 
-def queue_in(file: YamlFile) -> Queue:
+def _queue_in(file: YamlFile) -> Queue:
     with located_in(file):
         return Queue.model_validate(file.data, context={"folder": file.path.parent})
 
@@ -85,7 +85,7 @@ def load_plan(path: Path, notify: Callable[[str], None]) -> Plan:
 
 
 def plan_of(file: YamlFile, notify: Callable[[str], None]) -> Plan:
-    folder, queue = file.path.parent, queue_in(file)
+    folder, queue = file.path.parent, _queue_in(file)
     with located_in(file):
         address, goal = address_of(file), goal_of(queue)
         if queue.visits.path and not queue.visits.path.exists():

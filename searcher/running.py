@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import Any
 
 from engines.vllm.fleet import Fleet
@@ -35,7 +36,8 @@ class Run:
         interrupted: Callable[[], bool],
     ) -> None:
         self.plan = self._last_good = plan
-        self._before_edit: Plan | None = None
+        self._before_edits: list[Plan] = []
+        self._remark: str | None = None
         self.database, self._watcher = database, watcher
         self._edits, self._interrupted = edits, interrupted
         self._scheduler: Scheduler | None = None
@@ -65,14 +67,26 @@ class Run:
                     self._watcher.notify("The queue file was edited; going on with the new one.")
                     self.plan = edited
                 except (InputError, SetUpError) as error:
-                    # Servers and harnesses start when first called, so a typo may show only then.
-                    if not self._before_edit:
+                    if not self._take_back(error):
                         raise
-                    self._edits.take_back(error)
-                    self.plan = self._last_good = self._before_edit
-                    self._before_edit = None
         finally:
             await fleet.close()
+
+    def _take_back(self, error: Exception) -> bool:
+        """Servers and harnesses start when first called, so a typo may show only then. The budget
+        stays as last written, since it is never to blame."""
+        blameless = {"budget", "queue", "on_finish", "seed", "policy", "lookahead"}
+        failed = self.plan.queue.model_dump(exclude=blameless)
+        count = 0
+        while self._before_edits:
+            plan, count = self._before_edits.pop(), count + 1
+            if plan.queue.model_dump(exclude=blameless) != failed:
+                queue = plan.queue.model_copy(update={"budget": self.plan.queue.budget})
+                self.plan = self._last_good = replace(plan, queue=queue)
+                self._edits.take_back(error, count)
+                self._remark = f"an edit of the queue was taken back: {error}"
+                return True
+        return False
 
     def _must_stop(self) -> bool:
         return self._requested or self._interrupted()
@@ -86,11 +100,12 @@ class Run:
         async with AsyncExitStack() as stack:
             session = await self._open(stack, fleet)
             if session.plan is not self._last_good:
-                self._before_edit = self._last_good
+                self._before_edits.append(self._last_good)
+                self._remark = None
             self.plan = self._last_good = session.plan
             self._scheduler = Scheduler(session, self._watcher, began, self._clock)
             try:
-                await self._scheduler.search()
+                await self._scheduler.search(self._remark)
             finally:
                 self._clock = self._scheduler.clock()
 

@@ -4,9 +4,11 @@ import asyncio
 import math
 import time
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from engines.models import freely
 from searcher import decisions
 from searcher.auditing import NothingScored
 from searcher.checkpoints import Checkpoints
@@ -16,6 +18,7 @@ from searcher.limits import Limits
 from searcher.owed_audit import AUDIT_OWED, ending_key
 from searcher.policies.registry import POLICIES
 from searcher.proposing.proposer import propose, try_key
+from searcher.purse import Purse, Spent
 from searcher.session import Conveyor, Session
 from searcher.stalling import Stall
 from searcher.states import State
@@ -65,14 +68,16 @@ class Scheduler:
     def clock(self) -> dict[str, Any]:
         return self._limits.record()
 
-    async def search(self) -> None:
+    async def search(self, remark: str | None) -> None:
         """Until the budget is spent or nothing is left worth trying. If it is cancelled or meets
-        a fault, it leaves a checkpoint from which the next run goes on."""
-        lost = None
+        a fault, it leaves a checkpoint from which the next run goes on. `remark` is for the
+        morning."""
         try:
             if not self._ended:
-                if not await _as_long_as(lambda: self._limits.seconds_left() > 0, self._work()):
-                    lost = self._limits.why_lost()
+                if not await _as_long_as(
+                    lambda: self._limits.seconds_left() > 0, self._work_within_money()
+                ):
+                    remark = self._limits.why_lost() or remark
                 check_set_up(self._journal, enough=1)
                 decisions.end_for_budget(self._night)
             elif not self._edited:
@@ -91,7 +96,7 @@ class Scheduler:
         except (InputError, RunError) as error:
             self._save(State.FAILED, message=str(error))
             raise
-        self._save(State.FINISHED, message=lost)
+        self._save(State.FINISHED, message=remark)
 
     async def _audit(self) -> None:
         self._journal.notes[AUDIT_OWED] = self._ending
@@ -125,9 +130,17 @@ class Scheduler:
         self._checkpoints = Checkpoints(self._session, self._journal, self._watcher)
         return state
 
+    async def _work_within_money(self) -> None:
+        models = self._session.started.models
+        if self._night.budget.cost:
+            models.paying = Purse(self._session.calls, self._money_left).paying
+        try:
+            with suppress(Spent):
+                await self._work()
+        finally:
+            models.paying = freely
+
     async def _work(self) -> None:
-        if not self._affordable():
-            return
         # After a crash it goes on as it would have.
         if self._left_in is not State.RUNNING and (
             mended := await retry_failures(self._session, self._journal, self._watcher.notify)
@@ -154,15 +167,15 @@ class Scheduler:
             count = int(min(4 * proposer.notes, night.room))
             for ask in night.wanted([night.incumbent], night.cohort.validation[:count]):
                 night.ask(ask)
-        while (affordable := self._affordable()) or len(conveyor):
-            if affordable and self._proposals_are_due():
+        while True:
+            if self._proposals_are_due():
                 await self._propose()
                 continue
             if not night.pending:
                 return
             if self._checkpoints.is_due():
                 self._save(State.RUNNING, self._progress())
-            new = islice(night.pending, len(conveyor), int(min(affordable, conveyor.width)))
+            new = islice(night.pending, len(conveyor), None)
             conveyor.add(self._session.job(ask.config, ask.visit) for ask in new)
             evaluation, spent = await conveyor.next(), night.spent
             self._journal.note(night.take(evaluation.result), evaluation)
@@ -172,13 +185,12 @@ class Scheduler:
                 check_set_up(self._journal)
             night.fill(self._policy)
 
-    def _affordable(self) -> float:
+    def _money_left(self) -> float:
         calls = self._session.calls
-        if self._night.budget.cost and calls.unpriced:
+        if calls.unpriced:
             cause = f"the server of {calls.unpriced} reports no token counts"
             raise RunError(f"`budget.cost` cannot be kept: {cause}")
-        each = calls.cost_at_worst / max(self._night.spent, 1)
-        return self._limits.affordable(calls.cost, each, self._night.spent)
+        return self._limits.money_left(calls.cost, calls.worst_evaluation(self._night.spent))
 
     def _may_propose(self) -> bool:
         night, section = self._night, self._session.plan.queue.proposer

@@ -1,6 +1,7 @@
 """The store as the engines' cache, and as the log of what every call cost."""
 
 import time
+from collections import Counter
 from dataclasses import asdict, fields
 
 from sqlalchemy import bindparam, func, insert, select
@@ -27,24 +28,30 @@ class StoredCalls:
         self._kept = 0
         self.cost = 0.0
         """What the search has paid so far."""
-        self._priced, self._dearest = 0, 0.0
+        self.priced: Counter[tuple[str, str]] = Counter()
+        self.dearest: dict[tuple[str, str], float] = {}
+        """By stage and model: how many calls had a price, and the highest."""
         self.unpriced: str | None = None
         """A served model whose reply said nothing of its tokens, if there has been one."""
 
     def charge_to(self, search_id: int) -> None:
         self._search_id = search_id
-        cost = calls.c.cost
-        paid = select(func.sum(cost), func.count(cost), func.max(cost))
+        cost, kind = calls.c.cost, (calls.c.stage, calls.c.model)
+        paid = select(*kind, func.sum(cost), func.count(), func.max(cost)).group_by(*kind)
         with self._database.reading() as connection:
-            total, count, most = connection.execute(
-                paid.where(calls.c.search_id == search_id)
-            ).one()
-        self.cost, self._priced, self._dearest = total or 0.0, count, most or 0.0
+            rows = connection.execute(paid.where(calls.c.search_id == search_id, cost.is_not(None)))
+            self.cost, self.priced, self.dearest = 0.0, Counter(), {}
+            for stage, model, total, count, most in rows:
+                self.cost += total
+                self.priced[stage, model], self.dearest[stage, model] = count, most
 
-    @property
-    def cost_at_worst(self) -> float:
-        """Had every call cost as much as the dearest."""
-        return self._priced * self._dearest
+    def worst_evaluation(self, evaluations: int) -> float:
+        """The cost of one that makes every kind of call seen in so many, each at its dearest."""
+        return sum(
+            most * max(self.priced[stage, model] / max(evaluations, 1), 1)
+            for (stage, model), most in self.dearest.items()
+            if stage != "proposer"
+        )
 
     def get(self, key: str) -> Call | None:
         row = self._database.look_up(_FIND, {"key": key})
@@ -58,7 +65,8 @@ class StoredCalls:
                 add_up(connection, self._search_id)
         self._kept += 1
         if call.cost is not None:
-            self.cost, self._priced = self.cost + call.cost, self._priced + 1
-            self._dearest = max(self._dearest, call.cost)
+            kind, self.cost = (call.stage, call.model), self.cost + call.cost
+            self.priced[kind] += 1
+            self.dearest[kind] = max(self.dearest.get(kind, 0.0), call.cost)
         if call.input_tokens is None and call.stage not in ("asr", "harness"):
             self.unpriced = call.model

@@ -2,6 +2,7 @@ import json
 import signal
 import sys
 from datetime import datetime
+from subprocess import PIPE, Popen
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 from searcher.budget import Budget
 from searcher.limits import Limits
 from searcher.states import State
-from tests.driving import Project
+from tests.driving import Project, wait_for
 from tests.scripted_server import Reply, ScriptedServer
 
 LONDON = ZoneInfo("Europe/London")
@@ -106,6 +107,22 @@ def test_a_wide_server_spends_its_money_and_no_more(tmp_path, calls):
     assert status["evaluations"] == sum("Hello" in str(one) for one in server.requests) == calls
 
 
+def test_money_holds_when_the_first_evaluations_are_free(tmp_path):
+    with ScriptedServer(
+        lambda _: Reply("Dry cough.", prompt_tokens=1), models=["a", "b"]
+    ) as server:
+        models = {
+            name: {"model": f"hosted_vllm/{name}", "api_base": server.url, "concurrency": 32}
+            | {"input_price": price, "output_price": 0}
+            for name, price in (("a", 0), ("b", 1e6))
+        }
+        project = Project(tmp_path, 60).edit(
+            models=models, knobs={"model": ["a", "b"]}, policy="plain", budget={"cost": 10}
+        )
+        for _ in range(2):
+            assert sum(row["cost"] for row in project.json("run")["calls"]) == 10
+
+
 def test_a_night_whose_time_is_already_up_says_so(tmp_path):
     project = Project(tmp_path).with_harness(
         "return 1", knobs={"k": ["a", "b"]}, budget={"until": "2020-01-01 07:00"}
@@ -119,13 +136,40 @@ def test_a_night_whose_time_is_already_up_says_so(tmp_path):
 def test_an_edit_that_fails_once_it_runs_is_taken_back(held, typo):
     project, process = held
     if typo == "command":
-        project.edit(harness={"command": [sys.executable, "harnes.py"]})
+        project.edit(harness={"command": [sys.executable, "-S", "harnes.py"]})
     else:
         project.edit(objective={"scroe": 1})
     (project.folder / "hold").unlink()
     out, err = process.communicate()
     assert "last good queue stays in force" in err
     assert (process.returncode, json.loads(out)["verdict"]) == (0, "improved")
+    assert "taken back" in json.loads(out)["message"]
+
+
+def test_a_typo_is_taken_back_past_a_later_edit_whose_budget_stays(tmp_path):
+    behaviour = """
+    while os.path.exists(f"hold-{config['k']}"):
+        time.sleep(0.02)
+    return int(config["k"] == "good")
+    """
+    holds = [tmp_path / "hold-good", tmp_path / "hold-other"]
+    project = Project(tmp_path).with_harness(behaviour, knobs={"k": ["base", "good"]})
+    for hold in holds:
+        hold.touch()
+    brief = "import searcher.running as r; r.EDIT_GRACE_SECONDS = 0; import cli.__main__"
+    words = [sys.executable, "-c", brief, "run", "--json"]
+    with Popen(words, cwd=tmp_path, stdout=PIPE, stderr=PIPE, text=True) as process:
+        try:
+            project.wait_for_requests(1, process)
+            project.edit(objective={"scroe": 1}, knobs={"k": ["other", "good"]})
+            wait_for(lambda: "other" in str(project.requests()), process)
+            project.edit(budget={"evaluations": 13})
+            wait_for(lambda: str(project.requests()).count("other") > 1, process)
+        finally:
+            for hold in holds:
+                hold.unlink()
+        status = json.loads(process.communicate()[0])
+    assert (status["objective"], status["budget"]) == ({"score": 1}, {"evaluations": 13})
 
 
 @pytest.mark.parametrize("how", ["stop", signal.SIGINT, signal.SIGTERM])
@@ -180,13 +224,15 @@ def test_on_finish_hears_of_a_database_that_cannot_be_used(tmp_path):
     assert "not a SQLite" in json.loads((tmp_path / "told").read_text())["message"]
 
 
-@pytest.mark.parametrize("fault", ["server", "visits"])
+@pytest.mark.parametrize("fault", ["server", "visits", "typo"])
 def test_on_finish_hears_of_a_run_that_cannot_begin(tmp_path, fault):
     project = Project(tmp_path).with_harness(
         "return 1", knobs={"k": ["a", "b"]}, on_finish=["sh", "-c", "cat > told"]
     )
     if fault == "server":  # A folder in which no server has its socket.
         project.edit(database=f"postgresql:///night?host={tmp_path}")
+    elif fault == "typo":
+        project.edit(budgit={"hours": 1})
     else:
         (tmp_path / "visits.csv").unlink()
     ran = project.cli("run")
