@@ -105,7 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--evaluations", type=int, default=200_000)
     parser.add_argument("--policy", nargs="+", default=["plain", "race"])
-    parser.add_argument("--spread", type=float, default=5, help="the range of a value's effect")
+    parser.add_argument("--spread", type=float, default=1, help="the range of a value's effect")
     options = parser.parse_args()
     for policy in options.policy:
         with tempfile.TemporaryDirectory() as folder:

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,23 +44,38 @@ def measure(words: Sequence[object], folder: Path, codes: Sequence[int] = (0,)) 
             stdout=subprocess.DEVNULL,
             stderr=errors,
         )
-        ended, sums = threading.Event(), [0.0]
-
-        def watch() -> None:
-            while not ended.wait(POLL_SECONDS):
-                family = list(_family(process.pid))
-                sums.append(sum(map(megabytes, family)))
-                sums.append(megabytes(process.pid, "VmHWM"))
-
-        threading.Thread(target=watch, daemon=True).start()
-        _, status, used = os.wait4(process.pid, 0)
-        wall, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
-        ended.set()
+        with watching_memory(process.pid) as peak:
+            _, status, used = os.wait4(process.pid, 0)
+            wall = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
         errors.seek(0)
         said = errors.read()
     if process.returncode not in codes or "Error: " in said or "Internal error" in said:
         sys.exit(f"{' '.join(map(str, words))} failed:\n{said[-2000:]}")
-    return Usage(used.ru_utime + used.ru_stime, wall, max(sums))
+    return Usage(used.ru_utime + used.ru_stime, wall, max(peak.own, peak.family))
+
+
+@dataclass
+class Peak:
+    own: float = 0.0
+    family: float = 0.0
+
+
+@contextmanager
+def watching_memory(pid: int) -> Iterator[Peak]:
+    """In MB."""
+    ended, peak = threading.Event(), Peak()
+
+    def watch() -> None:
+        while not ended.wait(POLL_SECONDS):
+            peak.family = max(peak.family, sum(map(megabytes, list(_family(pid)))))
+            peak.own = max(peak.own, megabytes(pid, "VmHWM"))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield peak
+    finally:
+        ended.set()
 
 
 def megabytes(pid: int, field: str = "VmRSS") -> float:

@@ -22,6 +22,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from measuring import watching_memory
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -30,7 +31,7 @@ from tests.scripted_judge import is_for_judge, scripted_judge
 from tests.scripted_server import ScriptedServer
 from visits.sources import VisitsSection
 
-SLOTS, PROMPTS = 32, 40
+SLOTS = 32
 
 
 class Server:
@@ -58,13 +59,15 @@ class Server:
         return first + "".join(sentence for sentence in rest if rng.random() < share)
 
 
-def write_visits(path: Path, long: bool) -> dict[str, str]:
+def write_visits(path: Path, long: bool, copies: int) -> dict[str, str]:
     data = Path(os.environ["SCRIBE_SEARCH_DATA"], "aci-bench")
     notes = {}
     with path.open("w", newline="") as file:
         table = csv.writer(file)
         table.writerow(["id", "transcript", "note"])
-        for number, visit in enumerate(VisitsSection(source="aci-bench", path=data).load()):
+        for number, visit in enumerate(
+            VisitsSection(source="aci-bench", path=data).load() * copies
+        ):
             talk, note = visit.transcript.text, visit.note
             if not long:
                 talk, note = " ".join(talk.split(" ")[:100]), " ".join(note.split(" ")[:40])
@@ -75,8 +78,8 @@ def write_visits(path: Path, long: bool) -> dict[str, str]:
 
 def measure(folder: Path, policy: str, long: bool, judge: bool, options: argparse.Namespace) -> str:
     project = Project(folder)
-    script = Server(write_visits(folder / "visits.csv", long), options.slower)
-    for number in range(PROMPTS):
+    script = Server(write_visits(folder / "visits.csv", long, options.copies), options.slower)
+    for number in range(options.prompts):
         (folder / f"{number}.txt").write_text(f"Write the note in style {number}.")
     with ScriptedServer(script, models=["qwen", "gemma"], max_model_len=65536) as server:
         project.edit(
@@ -85,14 +88,17 @@ def measure(folder: Path, policy: str, long: bool, judge: bool, options: argpars
                 for name in server.models[: 1 + judge]
             },
             judges=["gemma"] * judge,
-            knobs={"prompt": [{"name": f"p{n}", "file": f"{n}.txt"} for n in range(PROMPTS)]},
+            knobs={
+                "prompt": [{"name": f"p{n}", "file": f"{n}.txt"} for n in range(options.prompts)]
+            },
             guardrails={} if options.guardrails else "off",
             budget={"evaluations": options.calls // (1 + judge)},
             policy=policy,
         )
         began, before = time.monotonic(), _children_cpu()
         search = project.spawn("run")
-        _, said = search.communicate()
+        with watching_memory(search.pid) as peak:
+            _, said = search.communicate()
         ended, cpu = time.monotonic(), _children_cpu() - before
     if search.returncode:
         sys.exit(said)
@@ -107,7 +113,8 @@ def measure(folder: Path, policy: str, long: bool, judge: bool, options: argpars
         f"{busy / (ended - began):.1%} of the command's {ended - began:.0f} s "
         f"(start-up {first - began:.1f} s, exit {ended - last:.1f} s); {len(script.spans)} calls, "
         f"{1000 * cpu / len(script.spans):.0f} ms of CPU each; {sum(status['trials'].values())} "
-        f"trials, {status['verdict']}; load {os.getloadavg()[0]:.1f}; by tenth {tenths}"
+        f"trials, {status['verdict']}; load {os.getloadavg()[0]:.1f}; by tenth {tenths}; "
+        f"peak {peak.own:.0f} MB, {peak.family:.0f} MB with its helpers"
     )
 
 
@@ -124,6 +131,8 @@ def main() -> None:
     parser.add_argument(
         "--slower", type=float, default=1, help="stretch replies, on a loaded machine"
     )
+    parser.add_argument("--prompts", type=int, default=40)
+    parser.add_argument("--copies", type=int, default=1, help="of each visit")
     parser.add_argument("--guardrails", action="store_true", help="keep the default ones on")
     options = parser.parse_args()
     for policy, visits, judge in product(options.policy, options.visits, options.judge):
