@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from knobs.space import Config
 from searcher.evidence import Comparison
 from searcher.figures import counted, figure, with_interval
 from searcher.guarding import Check, check_guardrails
@@ -79,6 +80,16 @@ def confirm(night: Night, trial: Trial) -> list[Ask]:
         else:
             end(night, trial, Reason.GUARDRAIL)
     return []
+
+
+def cost_of_test(night: Night, candidate: Config | None) -> int:
+    """The most that `confirm` can ask for. None stands for a config yet to be chosen."""
+    test = night.cohort.test
+    cost = len(night.wanted([night.incumbent], test))
+    cost += len(test) if candidate is None else len(night.wanted([candidate], test))
+    if night.incumbent != night.space.baseline and night.guarded:
+        cost += len(night.wanted([night.space.baseline], [*night.cohort.validation, *test]))
+    return cost
 
 
 def end(night: Night, trial: Trial, reason: Reason) -> None:

@@ -73,14 +73,16 @@ class Plain:
     def _ahead(self, night: Night) -> list[Ask]:
         """Keep the server busy with the moves that come next if the running trial is rejected."""
         validation = night.cohort.validation
-        # The running trial may yet need the test slice and the baseline; it has first call.
-        if night.room < night.lookahead + len(validation) + 3 * len(night.cohort.test):
-            return []
+        spare = night.room
+        if spare < night.lookahead + len(validation) + 3 * len(night.cohort.test):
+            # The running trial may yet need the test slice and the baseline; it has first call.
+            needed = decisions.cost_of_test(night, night.running[0].config)
+            spare -= needed if needed <= spare else 0
         for upcoming in islice(self._upcoming(night), night.trials_left):
             if isinstance(upcoming, Idea) and (
                 asks := night.wanted([upcoming.move.on(night.incumbent)], validation)
             ):
-                return asks[: night.lookahead - len(night.pending)]
+                return asks[: int(min(night.lookahead - len(night.pending), spare))]
         return []
 
     def _upcoming(self, night: Night) -> Iterator[Idea | int]:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from knobs.space import Config, Move
+from searcher.decisions import cost_of_test
 from searcher.night import Ask, Night
 from searcher.policies.race import pacing
 from searcher.policies.race.judging import AMPLE, FEWEST, HOPELESS, SLACK
 from searcher.policies.race.outlook import Outlook
 from searcher.policies.race.sample import Flags
 from searcher.policies.race.scouting import BLOCK
-from searcher.policies.race.trying import cost_of_test, next_visits
+from searcher.policies.race.trying import next_visits
 from searcher.states import Purpose
 from searcher.trial import Trial
 from visits.types import Slice

@@ -1,12 +1,12 @@
 """When to scout, when to open a trial, and what the budget must be kept for."""
 
 from knobs.space import Move
+from searcher.decisions import cost_of_test
 from searcher.night import Night
 from searcher.policies.race.judging import AMPLE, SLACK
 from searcher.policies.race.outlook import Outlook
 from searcher.policies.race.sample import Flags
 from searcher.policies.race.scouting import BLOCK
-from searcher.policies.race.trying import cost_of_test
 from searcher.states import Reason
 from searcher.trial import Trial
 

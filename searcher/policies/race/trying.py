@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any
 
 from evaluators.paired import Difference
-from knobs.space import Config
 from searcher import decisions
+from searcher.decisions import cost_of_test
 from searcher.evidence import LIKELY, Comparison
 from searcher.night import Ask, Night
 from searcher.policies.race.judging import AMPLE, FEWEST, SLACK, Standing, judge
@@ -58,16 +58,6 @@ def next_visits(night: Night, trial: Trial, order: Sequence[int], count: int) ->
     cheapest = sorted(order, key=lambda visit: visit not in paid)
     wanted = (asks for visit in cheapest if (asks := night.wanted(arms, [visit])))
     return [ask for asks in islice(wanted, count) for ask in asks]
-
-
-def cost_of_test(night: Night, candidate: Config | None) -> int:
-    """The most that `decisions.confirm` can ask for. None stands for a config yet to be chosen."""
-    test = night.cohort.test
-    cost = len(night.wanted([night.incumbent], test))
-    cost += len(test) if candidate is None else len(night.wanted([candidate], test))
-    if night.incumbent != night.space.baseline and night.guarded:
-        cost += len(night.wanted([night.space.baseline], [*night.cohort.validation, *test]))
-    return cost
 
 
 def _pooled(night: Night, trial: Trial, outlook: Outlook, pairs: int) -> dict[str, Any]:

@@ -381,6 +381,13 @@ def test_a_wide_server_is_busy_to_the_end_of_the_night(sizes, spread, evaluation
     assert np.mean(np.less(depths, 32)) < 0.08
 
 
+def test_the_plain_rule_too_keeps_a_wide_server_busy_near_the_end_of_its_budget():
+    night, depths = night_of([40], 80, 70, lookahead=63, evaluations=700), []
+    score = noisy(lambda config: -5.0 * (config[0] > 0))
+    run(night, lambda c, v: depths.append(len(night.pending)) or score(c, v), Plain)
+    assert min(depths[:480]) >= 63
+
+
 def test_many_visits_keep_it_from_giving_up_on_slight_gains():
     def gain(config):
         return sum(chance(*move).normal(0, 0.15) for move in enumerate(config) if move[1])
