@@ -91,8 +91,13 @@ def _last_call(night: Night) -> bool:
     test, validation = len(night.cohort.test), len(night.cohort.validation)
     if night.room > 3 * (test + validation) + BLOCK:
         return False
-    trial = 2 * validation if night.guarded else 2 * min(validation, AMPLE // 2)
-    return night.room < cost_of_test(night, None) + trial + BLOCK
+    return night.room < cost_of_test(night, None) + 2 * _trial_visits(night) + BLOCK
+
+
+def _trial_visits(night: Night) -> int:
+    """The validation visits that the budget allows for one trial."""
+    validation = len(night.cohort.validation)
+    return validation if night.guarded else min(validation, AMPLE // 2)
 
 
 def spare(night: Night, outlook: Outlook, trial: Trial | None) -> float:
@@ -108,5 +113,4 @@ def spare(night: Night, outlook: Outlook, trial: Trial | None) -> float:
         if night.guarded:
             left -= len(night.wanted([trial.incumbent, trial.config], validation))
         knobs.discard(trial.move.knob)
-    pairs = len(validation) if night.guarded else min(len(validation), AMPLE // 2)
-    return left - (test + pairs) * len(knobs) if left >= test else left
+    return left - (test + _trial_visits(night)) * len(knobs) if left >= test else left
